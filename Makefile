@@ -1,0 +1,33 @@
+EXTENSION = gmsketch
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" gmsketch.control)
+PG_CONFIG ?= pg_config
+
+MODULE_big = gmsketch
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c)))
+DATA_built = gmsketch--$(EXTVERSION).sql
+
+# The install script, one file per topic; a folder comes after those that it uses.
+SQL_TOPICS = src/gmsketch.sql \
+	$(foreach folder,type catalog capture node coordinator,$(sort $(wildcard src/$(folder)/*.sql)))
+
+REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+REGRESS_OPTS = --load-extension=gmsketch --encoding=UTF8
+ISOLATION = $(sort $(basename $(notdir $(wildcard test/specs/*.spec))))
+ISOLATION_OPTS = --inputdir=test --load-extension=gmsketch
+
+PG_CPPFLAGS = -Isrc -I$(libpq_srcdir) -DGMSKETCH_VERSION='"$(EXTVERSION)"'
+# Both ends of a protocol must round alike, so no fused multiply-add.
+PG_CFLAGS = -Wall -Wextra -Wno-unused-parameter -Wno-declaration-after-statement \
+	-ffp-contract=off -fno-semantic-interposition
+SHLIB_LINK = $(libpq) -lm
+EXTRA_CLEAN = build
+
+# The JIT gains nothing from bitcode of this library, and building it would need clang.
+override with_llvm = no
+
+include $(shell $(PG_CONFIG) --pgxs)
+
+$(OBJS): $(wildcard src/*.h src/*/*.h src/*/*/*.h)
+
+$(DATA_built): $(SQL_TOPICS)
+	cat $^ > $@

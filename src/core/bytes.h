@@ -1,0 +1,81 @@
+/* Writing and reading the integers of every stored and sent format, alike on all platforms. */
+#ifndef GMS_BYTES_H
+#define GMS_BYTES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define GMS_MAX_VARINT_BYTES 10
+
+/* A zeroed buffer is empty and ready for use. */
+typedef struct GmsBuffer
+{
+	uint8_t *data;
+	size_t length;
+	size_t capacity;
+} GmsBuffer;
+
+/* A bad read yields zero and sets `failed` for good, so a decoder may check once, at its end. */
+typedef struct GmsReader
+{
+	const uint8_t *next;
+	const uint8_t *end;
+	bool failed;
+} GmsReader;
+
+/* Makes room for `size` more bytes and returns their place; the caller advances `length`. */
+extern uint8_t *gms_buffer_reserve(GmsBuffer *buffer, size_t size);
+extern void gms_buffer_free(GmsBuffer *buffer);
+
+extern void gms_put_byte(GmsBuffer *buffer, uint8_t value);
+extern void gms_put_bytes(GmsBuffer *buffer, const void *bytes, size_t size);
+extern void gms_put_fixed(GmsBuffer *buffer, uint64_t value, int size);
+extern void gms_put_varint(GmsBuffer *buffer, uint64_t value);
+extern void gms_put_signed(GmsBuffer *buffer, int64_t value);
+extern void gms_put_double(GmsBuffer *buffer, double value);
+
+extern uint8_t gms_get_byte(GmsReader *reader);
+/* Returns NULL if fewer than `size` bytes remain. */
+extern const uint8_t *gms_get_bytes(GmsReader *reader, size_t size);
+extern uint64_t gms_get_fixed(GmsReader *reader, int size);
+extern uint64_t gms_get_varint(GmsReader *reader);
+/* A varint that fails the reader if it is above `most`. */
+extern uint64_t gms_get_bounded(GmsReader *reader, uint64_t most);
+extern int64_t gms_get_signed(GmsReader *reader);
+extern double gms_get_double(GmsReader *reader);
+
+static inline GmsReader
+gms_reader(const void *bytes, size_t size)
+{
+	const uint8_t *start = bytes;
+
+	return (GmsReader){start, size ? start + size : start, false};
+}
+
+static inline size_t
+gms_remaining(const GmsReader *reader)
+{
+	return (size_t) (reader->end - reader->next);
+}
+
+/* Was everything read, and read well? */
+static inline bool
+gms_finished(const GmsReader *reader)
+{
+	return !reader->failed && reader->next == reader->end;
+}
+
+static inline uint64_t
+gms_zigzag(int64_t value)
+{
+	return ((uint64_t) value << 1) ^ (value < 0 ? UINT64_MAX : 0);
+}
+
+static inline int64_t
+gms_unzigzag(uint64_t value)
+{
+	return (int64_t) ((value >> 1) ^ (0 - (value & 1)));
+}
+
+#endif

@@ -1,0 +1,4 @@
+\echo Use "CREATE EXTENSION gmsketch" to load this file. \quit
+
+GRANT USAGE ON SCHEMA gmsketch TO PUBLIC;
+
