@@ -25,7 +25,8 @@ EXTRA_CLEAN = build
 # The JIT gains nothing from bitcode of this library, and building it would need clang.
 override with_llvm = no
 
-include $(shell $(PG_CONFIG) --pgxs)
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
 
 $(OBJS): $(wildcard src/*.h src/*/*.h src/*/*/*.h)
 
