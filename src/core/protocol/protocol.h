@@ -50,6 +50,18 @@ typedef struct GmsAnswer
 typedef struct GmsSite GmsSite;
 typedef struct GmsCoordinator GmsCoordinator;
 
+static inline int
+gms_function_inputs(GmsFunction function)
+{
+	return function == GMS_JOIN ? 2 : 1;
+}
+
+static inline bool
+gms_is_site_counter(int64_t counter)
+{
+	return counter >= -GMS_MAX_SITE_COUNTER && counter <= GMS_MAX_SITE_COUNTER;
+}
+
 /* Returns NULL for an unknown name. */
 extern const GmsProtocol *gms_protocol_find(const char *name);
 /* The names in turn, then NULL. */
@@ -85,6 +97,7 @@ extern void gms_coordinator_send(GmsCoordinator *coordinator, int site, GmsBuffe
 /* A site's last known counters, rounded, and their use as a detached site's contribution. */
 extern bool gms_coordinator_recall(const GmsCoordinator *coordinator, int site, int input,
 								   int64_t *counters);
+/* Ignored unless the site is detached and the counters are within GMS_MAX_SITE_COUNTER. */
 extern void gms_coordinator_assume(GmsCoordinator *coordinator, int site, int input,
 								   const int64_t *counters);
 
