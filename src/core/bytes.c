@@ -76,8 +76,8 @@ gms_put_double(GmsBuffer *buffer, double value)
 	gms_put_fixed(buffer, bits, sizeof bits);
 }
 
-static uint64_t
-fail(GmsReader *reader)
+uint64_t
+gms_reader_fail(GmsReader *reader)
 {
 	reader->failed = true;
 	reader->next = reader->end;
@@ -87,7 +87,7 @@ fail(GmsReader *reader)
 uint8_t
 gms_get_byte(GmsReader *reader)
 {
-	return reader->next < reader->end ? *reader->next++ : (uint8_t) fail(reader);
+	return reader->next < reader->end ? *reader->next++ : (uint8_t) gms_reader_fail(reader);
 }
 
 const uint8_t *
@@ -97,7 +97,7 @@ gms_get_bytes(GmsReader *reader, size_t size)
 
 	if (gms_remaining(reader) < size)
 	{
-		fail(reader);
+		gms_reader_fail(reader);
 		return NULL;
 	}
 	if (size > 0)
@@ -131,7 +131,7 @@ gms_get_varint(GmsReader *reader)
 		if (byte < 0x80)
 			return value;
 	}
-	return fail(reader);
+	return gms_reader_fail(reader);
 }
 
 uint64_t
@@ -139,7 +139,7 @@ gms_get_bounded(GmsReader *reader, uint64_t most)
 {
 	uint64_t value = gms_get_varint(reader);
 
-	return value <= most ? value : fail(reader);
+	return value <= most ? value : gms_reader_fail(reader);
 }
 
 int64_t

@@ -35,6 +35,9 @@ extern void gms_put_varint(GmsBuffer *buffer, uint64_t value);
 extern void gms_put_signed(GmsBuffer *buffer, int64_t value);
 extern void gms_put_double(GmsBuffer *buffer, double value);
 
+/* For a decoder that finds a well-formed field wrong. Returns zero. */
+extern uint64_t gms_reader_fail(GmsReader *reader);
+
 extern uint8_t gms_get_byte(GmsReader *reader);
 /* Returns NULL if fewer than `size` bytes remain. */
 extern const uint8_t *gms_get_bytes(GmsReader *reader, size_t size);

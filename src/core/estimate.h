@@ -17,9 +17,21 @@ extern double gms_median(double *values, int count);
 /* The median of the rows' inner products. With left == right, the self-join size. */
 extern double gms_join_size(const int64_t *left, const int64_t *right, GmsShape shape);
 
-/* The sketch's own error around an estimate, given the estimated self-join sizes of its sides. */
+/*
+ * The sketch's own error around an estimate, given the estimated self-join sizes of its sides.
+ * An end is infinite if the sketch is too narrow to bound it at this confidence, in (0, 1).
+ */
 extern GmsInterval gms_self_join_interval(double estimate, GmsShape shape, double confidence);
 extern GmsInterval gms_join_interval(double estimate, double left_self_join, double right_self_join,
 									 GmsShape shape, double confidence);
+
+/* Raises negative values to zero: right for a join unless a key's total weight is negative. */
+extern GmsInterval gms_interval_of_count(GmsInterval interval);
+
+/*
+ * The smallest shape whose join estimates err by at most epsilon * sqrt(F_left * F_right), where F
+ * is a self-join size, with probability 1 - delta on any data. Returns false if none is valid.
+ */
+extern bool gms_shape_for_error(double epsilon, double delta, GmsShape *shape);
 
 #endif
