@@ -6,8 +6,7 @@
 #ifndef GMS_WIRE_H
 #define GMS_WIRE_H
 
-#include "core/bytes.h"
-#include "core/sketch.h"
+#include "core/protocol/key_list.h"
 
 /* No value of a vector on the wire is further from zero than this. */
 #define GMS_MAX_WIRE_VALUE (INT64_C(1) << 62)
@@ -16,6 +15,9 @@
 extern void gms_put_vector(GmsBuffer *out, const int64_t *values, size_t count);
 /* Overwrites `values`, and fails if any is further from zero than `most`. */
 extern void gms_get_vector(GmsReader *in, int64_t *values, size_t count, int64_t most);
+/* The same, as part of a longer code. */
+extern void gms_write_vector(GmsCoder *coder, const int64_t *values, size_t count);
+extern void gms_read_vector(GmsCoder *coder, int64_t *values, size_t count, int64_t most);
 
 /*
  * The two ends of one input on one link. A key that has been sent once enters a bounded dictionary
@@ -40,5 +42,11 @@ extern GmsDriftReceiver *gms_drift_receiver_create(GmsShape shape);
 extern void gms_drift_receiver_destroy(GmsDriftReceiver *receiver);
 /* Overwrites `drift`, and fails if any value is further from zero than 2^54. */
 extern void gms_get_drift(GmsReader *in, GmsDriftReceiver *receiver, int64_t *drift);
+/*
+ * The same with no pass over the counters where the drift came as keys: then it returns true,
+ * overwrites `keys`, each of a weight within 2^54, and leaves `drift` alone.
+ */
+extern bool gms_get_drift_or_keys(GmsReader *in, GmsDriftReceiver *receiver, int64_t *drift,
+								  GmsKeyList *keys);
 
 #endif
