@@ -87,6 +87,14 @@ gms_key_set_include(GmsKeySet *set, uint64_t hash)
 }
 
 void
+gms_key_set_truncate(GmsKeySet *set, int count)
+{
+	gms_free(set->index);
+	set->index = NULL;
+	set->count = count;
+}
+
+void
 gms_key_set_clear(GmsKeySet *set)
 {
 	gms_free(set->hashes);

@@ -20,6 +20,8 @@ extern int gms_key_set_find(GmsKeySet *set, uint64_t hash);
 extern void gms_key_set_put(GmsKeySet *set, int slot, uint64_t hash);
 /* Returns the key's slot, which is a new one if the key was not found. */
 extern int gms_key_set_include(GmsKeySet *set, uint64_t hash);
+/* Keeps the first `count` slots, whose hashes the caller may have changed. */
+extern void gms_key_set_truncate(GmsKeySet *set, int count);
 /* Frees the memory, and leaves an empty set. */
 extern void gms_key_set_clear(GmsKeySet *set);
 

@@ -12,6 +12,8 @@ typedef struct GmsSiteMethods
 {
 	void (*create)(GmsSite *site);
 	void (*destroy)(GmsSite *site);
+	/* Comes before site->counters is set anew. May be NULL. */
+	void (*vector_changing)(GmsSite *site, int input);
 	/* Both follow the change to site->counters. `cells` holds the key's cell in each row. */
 	void (*key_changed)(GmsSite *site, int input, GmsUpdate update, const GmsCell *cells);
 	void (*vector_changed)(GmsSite *site, int input);

@@ -57,6 +57,8 @@ gms_site_destroy(GmsSite *site)
 void
 gms_site_set(GmsSite *site, int input, const int64_t *counters)
 {
+	if (site->methods->vector_changing)
+		site->methods->vector_changing(site, input);
 	memcpy(site->counters[input], counters,
 		   gms_shape_counters(site->problem.shape) * sizeof(int64_t));
 	site->methods->vector_changed(site, input);

@@ -1,11 +1,13 @@
 /* The protocols that can be chosen by name. */
-#include "core/protocol/method.h"
+#include "core/protocol/auto.h"
 
 #include <string.h>
 
 /* The first is the default. */
 static const GmsProtocol protocols[] = {
-	{.name = "auto"},
+	{"auto",
+	 {&gms_auto_site, &gms_auto_coordinator},
+	 {&gms_auto_linear_site, &gms_auto_linear_coordinator}},
 };
 
 #define PROTOCOL_COUNT ((int) (sizeof(protocols) / sizeof(protocols[0])))

@@ -1,0 +1,34 @@
+/* The search for a short patch that leaves little of a residue. */
+#ifndef GMS_AUTO_FIT_H
+#define GMS_AUTO_FIT_H
+
+#include "core/protocol/auto_residue.h"
+
+typedef struct GmsCandidate GmsCandidate;
+
+/* A residue's suspects, in order of what they would remove for their bits. */
+typedef struct GmsFit
+{
+	GmsResidue *residue;
+	GmsCandidate *candidates;
+	int count;
+} GmsFit;
+
+/*
+ * A patch leaves no row longer than `length`. If `budget` is not 0, it also goes on with keys for
+ * as long as they put off the next breach of that budget more cheaply than another message would.
+ */
+typedef struct GmsGoal
+{
+	double length;
+	double budget;
+} GmsGoal;
+
+extern GmsFit gms_fit_begin(GmsResidue *residue, const GmsBooks *books);
+/* About how many bytes gms_fit_patch would take. */
+extern double gms_fit_cost(const GmsFit *fit, GmsGoal goal);
+/* Adds keys and cells to the patch, and takes them out of the residue. At most once for a fit. */
+extern void gms_fit_patch(GmsFit *fit, GmsGoal goal, GmsPatch *patch);
+extern void gms_fit_end(GmsFit *fit);
+
+#endif

@@ -1,0 +1,433 @@
+#include "core/protocol/auto_ledger.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/memory.h"
+
+/* A plan that the value outruns makes the next leave more room; one that lasts, less. */
+#define FIRST_FILL 0.9
+#define LEAST_FILL 0.5
+#define MOST_FILL 0.99
+#define FILL_RETREAT 0.9
+#define FILL_ADVANCE 0.4
+
+/* Costs are reviewed whenever they come to this many messages for each site. */
+#define REVIEW_MESSAGES 0.5
+#define PRESSURE_DECAY 0.93
+/* Every site is credited with this part of the mean pressure, since its own is a small sample. */
+#define COMMON_PRESSURE 0.5
+#define PLAN_COST 18.0
+/* A budget is raised only by this many levels or more. */
+#define LEAST_RAISE 2.0
+#define MOST_HALVINGS 8
+
+void
+gms_ledger_create(GmsLedger *ledger, const GmsCoordinator *coordinator)
+{
+	*ledger = (GmsLedger){.coordinator = coordinator, .fill = FIRST_FILL};
+	ledger->accounts = gms_alloc((size_t) coordinator->sites * sizeof(GmsAccount));
+}
+
+void
+gms_ledger_destroy(GmsLedger *ledger)
+{
+	gms_free(ledger->accounts);
+}
+
+void
+gms_ledger_close(GmsLedger *ledger, int site)
+{
+	ledger->accounts[site] = (GmsAccount){0};
+	ledger->sums_are_stale = true;
+}
+
+static const GmsTerms *
+last_sent(const GmsAccount *account)
+{
+	return account->open_plans ? &account->plans[account->open_plans - 1] : &account->in_force;
+}
+
+static bool
+lacks_references(const GmsAccount *account, const GmsTerms *terms)
+{
+	return memcmp(terms->references, account->wanted.references, sizeof terms->references) != 0;
+}
+
+static int
+held_level(const GmsAccount *account, int budget)
+{
+	int level = account->in_force.levels[budget];
+
+	for (int plan = 0; plan < account->open_plans; plan++)
+		if (account->plans[plan].levels[budget] > level)
+			level = account->plans[plan].levels[budget];
+	return level > account->wanted.levels[budget] ? level : account->wanted.levels[budget];
+}
+
+static bool
+holds_more_than(const GmsAccount *account, const GmsTerms *terms)
+{
+	for (int budget = 0; budget < GMS_MAX_BUDGETS; budget++)
+		if (held_level(account, budget) > terms->levels[budget])
+			return true;
+	return false;
+}
+
+static void
+note_change(GmsLedger *ledger, GmsAccount *account)
+{
+	account->needs_report |= lacks_references(account, last_sent(account));
+	account->plan_is_due = account->needs_report ||
+						   memcmp(last_sent(account), &account->wanted, sizeof(GmsTerms)) != 0;
+	ledger->sums_are_stale = true;
+}
+
+GmsHeading
+gms_ledger_read(GmsLedger *ledger, GmsCoder *coder, int site)
+{
+	GmsAccount *account = &ledger->accounts[site];
+	GmsHeading heading = {.is_first = !account->is_open, .terms = account->in_force};
+
+	if (heading.is_first)
+	{
+		gms_code_levels(coder, &(GmsTermsModel){0}, ledger->coordinator->problem.function,
+						&account->in_force, &heading.terms);
+		return heading;
+	}
+	heading.plans_had =
+		(int) gms_code_number(coder, &account->model.plans_had, 0, GMS_MAX_OPEN_PLANS);
+	gms_coder_require(coder, heading.plans_had <= account->open_plans);
+	if (heading.plans_had > 0 && !gms_coder_failed(coder))
+		heading.terms = account->plans[heading.plans_had - 1];
+	return heading;
+}
+
+bool
+gms_ledger_accept(GmsLedger *ledger, int site, const GmsHeading *heading)
+{
+	GmsAccount *account = &ledger->accounts[site];
+	bool was_prompted =
+		heading->is_first || account->awaits_report || holds_more_than(account, &heading->terms);
+
+	if (!heading->is_first && heading->plans_had == 0)
+		return true;
+	if (heading->is_first)
+	{
+		account->is_open = true;
+		account->wanted = heading->terms;
+		ledger->must_plan |= ledger->references[0] || ledger->references[1];
+	}
+	account->in_force = heading->terms;
+	account->open_plans -= heading->plans_had;
+	memmove(account->plans, account->plans + heading->plans_had,
+			(size_t) account->open_plans * sizeof(GmsTerms));
+	account->awaits_report &= account->open_plans > 0;
+	note_change(ledger, account);
+	return !was_prompted;
+}
+
+/* No budget costs more than one that every change breaks. */
+static double
+effective_budget(int budget, int level)
+{
+	return gms_level_value(level) + (budget % GMS_BUDGET_KINDS == GMS_RESIDUE ? GMS_UNITS : 1);
+}
+
+void
+gms_ledger_charge(GmsLedger *ledger, int site, int budget, double cost)
+{
+	GmsAccount *account = &ledger->accounts[site];
+
+	account->pressures.of[budget] +=
+		cost * effective_budget(budget, account->in_force.levels[budget]);
+	ledger->spent += cost;
+}
+
+/* Budgets in proportion to the roots of the pressures cost least. Returns the sum of the weights.
+ */
+static double
+weigh_sites(const GmsLedger *ledger, int budget, double *weights)
+{
+	const GmsCoordinator *coordinator = ledger->coordinator;
+	double common = 0;
+	double sum = 0;
+
+	for (int site = 0; site < coordinator->sites; site++)
+		if (ledger->accounts[site].is_open)
+			common += COMMON_PRESSURE * ledger->accounts[site].pressures.of[budget] /
+					  coordinator->tracking;
+	for (int site = 0; site < coordinator->sites; site++)
+	{
+		const GmsAccount *account = &ledger->accounts[site];
+		double weight = sqrt(account->pressures.of[budget] + common) + 0x1p-40;
+
+		sum += account->is_open ? weight : 0;
+		if (weights)
+			weights[site] = weight;
+	}
+	return sum;
+}
+
+GmsBudgets
+gms_ledger_pressures(const GmsLedger *ledger)
+{
+	GmsBudgets pressures = {0};
+
+	for (int budget = 0; budget < GMS_MAX_BUDGETS; budget++)
+	{
+		double root = 0;
+
+		for (int site = 0; site < ledger->coordinator->sites; site++)
+			root += sqrt(ledger->accounts[site].pressures.of[budget]);
+		pressures.of[budget] = root * root;
+	}
+	return pressures;
+}
+
+bool
+gms_ledger_reference_is_shared(const GmsLedger *ledger, int input)
+{
+	for (int site = 0; site < ledger->coordinator->sites; site++)
+		if (ledger->accounts[site].is_open &&
+			ledger->accounts[site].in_force.references[input] != ledger->references[input])
+			return false;
+	return true;
+}
+
+void
+gms_ledger_change_reference(GmsLedger *ledger, int input, int slot, double growth)
+{
+	int budget = gms_budget(gms_other_input(ledger->coordinator->inputs, input), GMS_SCALAR);
+
+	ledger->references[input] = (uint8_t) slot;
+	ledger->must_plan = true;
+	for (int site = 0; site < ledger->coordinator->sites; site++)
+		ledger->accounts[site].pressures.of[budget] *= growth;
+}
+
+static void
+refresh_sums(GmsLedger *ledger)
+{
+	unsigned in_use = gms_budgets_in_use(ledger->coordinator->problem.function);
+
+	if (!ledger->sums_are_stale)
+		return;
+	ledger->sums_are_stale = false;
+	ledger->wanted = ledger->held = (GmsBudgets){0};
+	ledger->awaited = 0;
+	for (int site = 0; site < ledger->coordinator->sites; site++)
+	{
+		const GmsAccount *account = &ledger->accounts[site];
+
+		ledger->awaited += account->needs_report || lacks_references(account, &account->in_force);
+		for (int budget = 0; in_use >> budget; budget++)
+		{
+			ledger->wanted.of[budget] += gms_level_value(account->wanted.levels[budget]);
+			ledger->held.of[budget] += gms_level_value(held_level(account, budget));
+		}
+	}
+}
+
+/* A residue below one count is as good as none, and without a residue or a lens there is no scalar.
+ */
+static void
+drop_idle_budgets(const GmsLedger *ledger, GmsTerms *terms)
+{
+	int inputs = ledger->coordinator->inputs;
+
+	if (gms_budgets_in_use(ledger->coordinator->problem.function) == 1U << GMS_SCALAR)
+		return;
+	for (int input = 0; input < inputs; input++)
+	{
+		uint16_t *residue = &terms->levels[gms_budget(input, GMS_RESIDUE)];
+
+		if (gms_level_value(*residue) < GMS_UNITS)
+			*residue = 0;
+		if (*residue == 0 || !terms->references[gms_other_input(inputs, input)])
+			terms->levels[gms_budget(input, GMS_SCALAR)] = 0;
+	}
+}
+
+/* Returns terms for each site, to be freed by the caller. */
+static GmsTerms *
+draft_terms(const GmsLedger *ledger, const GmsView *view, double fill)
+{
+	int sites = ledger->coordinator->sites;
+	GmsRowView outline = gms_view_outline(view);
+	GmsBudgets pressures = gms_ledger_pressures(ledger);
+	GmsBudgets totals = gms_share_tolerance(view->problem, &outline, &pressures, fill);
+	GmsTerms *draft = gms_alloc((size_t) sites * sizeof(GmsTerms));
+	double *weights = gms_alloc((size_t) sites * sizeof(double));
+
+	for (int budget = 0; gms_budgets_in_use(view->problem->function) >> budget; budget++)
+	{
+		double sum = weigh_sites(ledger, budget, weights);
+
+		for (int site = 0; site < sites; site++)
+			if (ledger->accounts[site].is_open)
+				draft[site].levels[budget] = (uint16_t) gms_level_below(
+					totals.of[budget] * (weights[site] / sum), gms_most_level(budget));
+	}
+	for (int site = 0; site < sites; site++)
+	{
+		memcpy(draft[site].references, ledger->references, sizeof ledger->references);
+		drop_idle_budgets(ledger, &draft[site]);
+	}
+	gms_free(weights);
+	return draft;
+}
+
+static bool
+is_worth_sending(const GmsAccount *account, const GmsTerms *terms)
+{
+	for (int budget = 0; budget < GMS_MAX_BUDGETS; budget++)
+	{
+		int raise = terms->levels[budget] - account->wanted.levels[budget];
+
+		if (raise < 0 || raise >= LEAST_RAISE || (raise > 0 && raise == terms->levels[budget]))
+			return true;
+	}
+	return lacks_references(account, terms);
+}
+
+static void
+adopt(GmsLedger *ledger, const GmsTerms *draft)
+{
+	for (int site = 0; site < ledger->coordinator->sites; site++)
+	{
+		GmsAccount *account = &ledger->accounts[site];
+
+		if (account->is_open && is_worth_sending(account, &draft[site]))
+		{
+			account->wanted = draft[site];
+			note_change(ledger, account);
+		}
+	}
+	ledger->must_plan = false;
+	ledger->regret = 0;
+	refresh_sums(ledger);
+}
+
+/* The first draft fits unless rounding is in the way; budgets of zero always do. */
+static void
+plan(GmsLedger *ledger, const GmsView *view)
+{
+	for (int halvings = 0; halvings <= MOST_HALVINGS; halvings++)
+	{
+		GmsTerms *draft = draft_terms(
+			ledger, view, halvings < MOST_HALVINGS ? ldexp(ledger->fill, -halvings) : 0);
+
+		adopt(ledger, draft);
+		gms_free(draft);
+		if (gms_bound_value(view, &ledger->wanted).settled)
+			return;
+	}
+}
+
+static double
+cost_under(const GmsAccount *account, const GmsTerms *terms)
+{
+	double cost = 0;
+
+	for (int budget = 0; budget < GMS_MAX_BUDGETS; budget++)
+		if (account->pressures.of[budget] > 0)
+			cost += account->pressures.of[budget] / effective_budget(budget, terms->levels[budget]);
+	return cost;
+}
+
+/* A new plan pays once the reports that it would have spared come to what it costs. */
+static bool
+plan_pays(GmsLedger *ledger, const GmsView *view)
+{
+	GmsTerms *draft = draft_terms(ledger, view, ledger->fill);
+	double present = 0;
+	double possible = 0;
+
+	for (int site = 0; site < ledger->coordinator->sites; site++)
+	{
+		GmsAccount *account = &ledger->accounts[site];
+
+		present += cost_under(account, &account->wanted);
+		possible += cost_under(account, &draft[site]);
+		for (int budget = 0; budget < GMS_MAX_BUDGETS; budget++)
+			account->pressures.of[budget] *= PRESSURE_DECAY;
+	}
+	gms_free(draft);
+	if (present > 0)
+		ledger->regret = fmax(ledger->regret + ledger->spent * (1 - possible / present), 0);
+	ledger->spent = 0;
+	return ledger->regret > PLAN_COST * ledger->coordinator->tracking;
+}
+
+static void
+review(GmsLedger *ledger, const GmsView *view, bool wanted_terms_fit)
+{
+	if (ledger->must_plan)
+		plan(ledger, view);
+	else if (!wanted_terms_fit)
+	{
+		ledger->fill = fmax(ledger->fill * FILL_RETREAT, LEAST_FILL);
+		plan(ledger, view);
+	}
+	else if (ledger->spent > REVIEW_MESSAGES * GMS_MESSAGE_COST * ledger->coordinator->tracking &&
+			 plan_pays(ledger, view))
+	{
+		ledger->fill += (MOST_FILL - ledger->fill) * FILL_ADVANCE;
+		plan(ledger, view);
+	}
+}
+
+static void
+ask_for_reports(GmsLedger *ledger)
+{
+	for (int site = 0; site < ledger->coordinator->sites; site++)
+	{
+		GmsAccount *account = &ledger->accounts[site];
+
+		if (!account->awaits_report && !account->needs_report &&
+			holds_more_than(account, &account->wanted))
+		{
+			account->needs_report = true;
+			note_change(ledger, account);
+		}
+	}
+}
+
+GmsAnswer
+gms_ledger_step(GmsLedger *ledger, const GmsView *view)
+{
+	const GmsCoordinator *coordinator = ledger->coordinator;
+	GmsAnswer answer;
+
+	refresh_sums(ledger);
+	answer = gms_bound_value(view, &ledger->held);
+	/* Until the first contributions are in, any plan would be for the wrong value. */
+	if (coordinator->joining == 0 || coordinator->contributed == coordinator->sites)
+	{
+		GmsBudgets held = ledger->held;
+
+		review(ledger, view, answer.settled || gms_bound_value(view, &ledger->wanted).settled);
+		if (memcmp(&held, &ledger->held, sizeof held) != 0)
+			answer = gms_bound_value(view, &ledger->held);
+		if (!answer.settled)
+			ask_for_reports(ledger);
+	}
+	answer.settled &= coordinator->joining == 0 && ledger->awaited == 0;
+	return answer;
+}
+
+void
+gms_ledger_write_plan(GmsLedger *ledger, GmsCoder *coder, int site)
+{
+	GmsAccount *account = &ledger->accounts[site];
+
+	account->awaits_report =
+		gms_code_bit(coder, &account->model.wants_report,
+					 account->needs_report || account->open_plans == GMS_MAX_OPEN_PLANS - 1);
+	gms_code_levels(coder, &account->model, ledger->coordinator->problem.function,
+					last_sent(account), &account->wanted);
+	account->plans[account->open_plans++] = account->wanted;
+	account->needs_report = false;
+	note_change(ledger, account);
+}
