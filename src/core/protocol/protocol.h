@@ -35,6 +35,14 @@ typedef struct GmsProblem
 	GmsShape shape;
 	double tolerance;		 /* |estimate - value| <= tolerance * |value| */
 	const int64_t *constant; /* for GMS_LINEAR; outlives the site or coordinator */
+
+	/*
+	 * The published protocols also keep the estimate on the value's side of each threshold, and
+	 * may then be spared the tolerance. The array outlives the site or coordinator.
+	 */
+	const double *thresholds;
+	int threshold_count;
+	bool only_thresholds;
 } GmsProblem;
 
 typedef struct GmsAnswer
@@ -66,6 +74,8 @@ gms_is_site_counter(int64_t counter)
 extern const GmsProtocol *gms_protocol_find(const char *name);
 /* The names in turn, then NULL. */
 extern const char *gms_protocol_name(int index);
+/* Is the value the mean of the rows under this protocol? Under most it is their median. */
+extern bool gms_protocol_takes_mean(const GmsProtocol *protocol);
 
 /* A new site's vectors are zero. The host sets them before the first gms_site_send. */
 extern GmsSite *gms_site_create(const GmsProblem *problem);

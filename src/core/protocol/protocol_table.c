@@ -3,11 +3,26 @@
 
 #include <string.h>
 
+#include "core/protocol/every_key.h"
+#include "core/protocol/push.h"
+
+#define FOR_ALL_FUNCTIONS(name, site, coordinator)                                                 \
+	{                                                                                              \
+		name, {&(site), &(coordinator)},                                                           \
+		{                                                                                          \
+			&(site), &(coordinator)                                                                \
+		}                                                                                          \
+	}
+
 /* The first is the default. */
 static const GmsProtocol protocols[] = {
 	{"auto",
 	 {&gms_auto_site, &gms_auto_coordinator},
 	 {&gms_auto_linear_site, &gms_auto_linear_coordinator}},
+	FOR_ALL_FUNCTIONS("push", gms_push_site, gms_push_wide_coordinator),
+	FOR_ALL_FUNCTIONS("push-linear", gms_push_site, gms_push_coordinator),
+	FOR_ALL_FUNCTIONS("push-static", gms_push_static_site, gms_push_coordinator),
+	FOR_ALL_FUNCTIONS("keys", gms_every_key_site, gms_every_key_coordinator),
 };
 
 #define PROTOCOL_COUNT ((int) (sizeof(protocols) / sizeof(protocols[0])))
@@ -25,4 +40,10 @@ const char *
 gms_protocol_name(int index)
 {
 	return index >= 0 && index < PROTOCOL_COUNT ? protocols[index].name : NULL;
+}
+
+bool
+gms_protocol_takes_mean(const GmsProtocol *protocol)
+{
+	return protocol && strcmp(protocol->name, "geometric-mean") == 0;
 }
