@@ -4,6 +4,8 @@
 
 #include "postgres.h"
 
+#include "nodes/nodes.h"
+
 typedef struct KeyHasher KeyHasher;
 
 /*
@@ -14,8 +16,20 @@ extern KeyHasher *key_hasher_create(int fields, const Oid *types, const int32 *t
 									const Oid *collations, int64 seed);
 
 /*
- * Returns false for a key that joins nothing because it is or holds a NULL. No value of an accepted
- * type raises an error. May leave garbage in the current memory context.
+ * For a key to look up among those of `family`. As in a comparison, an untyped literal takes the
+ * type of the other side, and a number may stand for a float; so hashing can raise an input error.
+ * The caller still has to compare the families.
+ */
+extern KeyHasher *key_hasher_create_probe(Oid type, int32 typmod, Oid collation, int64 seed,
+										  const char *family);
+
+/* Like exprTypmod, but it also identifies the anonymous row type of a ROW() expression. */
+extern int32 key_expression_typmod(Node *expression);
+
+/*
+ * Returns false for a key that joins nothing because it, or one of its fields, is NULL. A NULL
+ * deeper down, in an array or an inner row, is a value like any other, as it is to SQL's =.
+ * No value of an accepted type raises an error. May leave garbage in the current memory context.
  */
 extern bool key_hash(KeyHasher *hasher, const Datum *values, const bool *nulls, uint64 *hash);
 
