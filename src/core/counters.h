@@ -32,6 +32,7 @@ gms_counters_add(GmsCounters *counters, size_t index, int64_t value, int sign)
 	if (counters->dense)
 		counters->overflowed |= !gms_counter_add(&counters->dense[index], value, 1);
 	else
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): room was reserved */
 		counters->entries[counters->used++] = (GmsEntry){index, value};
 }
 

@@ -98,7 +98,7 @@ add_key_to_sparse(GmsSketch *sketch, GmsUpdate update)
 
 	if (2 * sketch->key_count >= sketch->key_slots)
 		make_room_for_keys(sketch);
-	if (sketch->counters.dense || update.hash == 0)
+	if (!sketch->keys || update.hash == 0)
 	{
 		gms_counters_reserve(&sketch->counters, (size_t) sketch->header.shape.depth);
 		add_to_cells(&sketch->counters, sketch->header.shape, update);
