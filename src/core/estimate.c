@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+#include "core/counter_codec.h"
+#include "core/memory.h"
 #include "core/vector.h"
 
 #define BISECTIONS 48
@@ -35,6 +37,36 @@ gms_join_size(const int64_t *left, const int64_t *right, GmsShape shape)
 	for (int row = 0; row < shape.depth; row++)
 		products[row] = gms_vector_dot(left + row * width, right + row * width, width);
 	return gms_median(products, shape.depth);
+}
+
+static bool
+begin_packed_rows(GmsReader *in, GmsShape shape)
+{
+	GmsEntryReader entries;
+
+	return shape.width % GMS_PACKED_BLOCK == 0 &&
+		   !gms_entries_begin(&entries, in, gms_shape_counters(shape));
+}
+
+bool
+gms_packed_join_size(GmsReader left, GmsReader right, GmsShape shape, double *estimate)
+{
+	double products[GMS_MAX_DEPTH] = {0};
+	size_t width = (size_t) shape.width;
+	int64_t *rows;
+
+	if (!begin_packed_rows(&left, shape) || !begin_packed_rows(&right, shape))
+		return false;
+	rows = gms_alloc(2 * width * sizeof(int64_t));
+	for (int row = 0; row < shape.depth; row++)
+	{
+		gms_vector_unpack(rows, &left, width);
+		gms_vector_unpack(rows + width, &right, width);
+		products[row] = gms_vector_dot(rows, rows + width, width);
+	}
+	gms_free(rows);
+	*estimate = gms_median(products, shape.depth);
+	return gms_finished(&left) && gms_finished(&right);
 }
 
 /* The chance that most of an odd number of rows err, if each does with chance `row_chance`. */

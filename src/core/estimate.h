@@ -2,6 +2,7 @@
 #ifndef GMS_ESTIMATE_H
 #define GMS_ESTIMATE_H
 
+#include "core/bytes.h"
 #include "core/sketch.h"
 
 typedef struct GmsInterval
@@ -16,6 +17,12 @@ extern double gms_median(double *values, int count);
 
 /* The median of the rows' inner products. With left == right, the self-join size. */
 extern double gms_join_size(const int64_t *left, const int64_t *right, GmsShape shape);
+
+/*
+ * The same from encoded counters, unpacking one row at a time. Returns false unless both are well
+ * formed and packed, in blocks that end where the rows do.
+ */
+extern bool gms_packed_join_size(GmsReader left, GmsReader right, GmsShape shape, double *estimate);
 
 /*
  * The sketch's own error around an estimate, given the estimated self-join sizes of its sides.

@@ -11,18 +11,44 @@ const uint64_t gms_row_multipliers[GMS_MAX_DEPTH] = {
 	0xdd7c01d4f5407269, 0x935e82f1db4c4f7b, 0x69b82ebc92233301, 0x40d29eb57de1d511,
 	0xa2f09dabb45c6317, 0xee521d7a0f4d3873, 0xf16952ee72f3454f};
 
+/* Exactly one of the arrays is given; `hashes` have weight 1. */
+static inline __attribute__((always_inline)) void
+add_to_row(uint64_t *restrict cells, int row, int width, const GmsUpdate *updates,
+		   const uint64_t *hashes, size_t count)
+{
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+	{
+		GmsUpdate update = updates ? updates[i] : (GmsUpdate){hashes[i], 1};
+		GmsCell cell = gms_cell(update.hash, row, width);
+
+		cells[cell.column] += (uint64_t) update.weight * (uint64_t) cell.sign;
+	}
+}
+
+/* A row at a time, to keep it in the nearest cache. At the default width a column is one shift. */
+static inline __attribute__((always_inline)) void
+add_to_rows(int64_t *counters, GmsShape shape, const GmsUpdate *updates, const uint64_t *hashes,
+			size_t count)
+{
+	for (int row = 0; row < shape.depth; row++, counters += shape.width)
+	{
+		if (shape.width == GMS_DEFAULT_WIDTH)
+			add_to_row((uint64_t *) counters, row, GMS_DEFAULT_WIDTH, updates, hashes, count);
+		else
+			add_to_row((uint64_t *) counters, row, shape.width, updates, hashes, count);
+	}
+}
+
 void
 gms_sketch_update(int64_t *counters, GmsShape shape, const GmsUpdate *updates, size_t count)
 {
-	for (int row = 0; row < shape.depth; row++)
-	{
-		uint64_t *cells = (uint64_t *) counters + (size_t) row * (size_t) shape.width;
+	if (updates)
+		add_to_rows(counters, shape, updates, NULL, count);
+}
 
-		for (size_t i = 0; i < count; i++)
-		{
-			GmsCell cell = gms_cell(updates[i].hash, row, shape.width);
-
-			cells[cell.column] += (uint64_t) updates[i].weight * (uint64_t) cell.sign;
-		}
-	}
+void
+gms_sketch_count_keys(int64_t *counters, GmsShape shape, const uint64_t *hashes, size_t count)
+{
+	add_to_rows(counters, shape, NULL, hashes, count);
 }

@@ -32,7 +32,7 @@ typedef struct GmsUpdate
 typedef struct GmsCell
 {
 	uint32_t column;
-	int sign; /* 1 or -1 */
+	int64_t sign; /* 1 or -1 */
 } GmsCell;
 
 extern const uint64_t gms_row_multipliers[GMS_MAX_DEPTH];
@@ -57,11 +57,15 @@ gms_cell(uint64_t hash, int row, int width)
 	uint64_t mixed = hash * gms_row_multipliers[row];
 
 	return (GmsCell){(uint32_t) (((mixed >> 32) * (uint64_t) width) >> 32),
-					 1 - (int) ((mixed >> 30) & 2)};
+					 ((int64_t) (int32_t) mixed >> 63) | 1};
 }
 
 /* Adds modulo 2^64. The caller rules out overflow, by bounding the sum of absolute weights. */
 extern void gms_sketch_update(int64_t *counters, GmsShape shape, const GmsUpdate *updates,
 							  size_t count);
+
+/* The same for keys of weight 1. */
+extern void gms_sketch_count_keys(int64_t *counters, GmsShape shape, const uint64_t *hashes,
+								  size_t count);
 
 #endif

@@ -65,6 +65,7 @@ gms_sketch_read_header(GmsReader *in, GmsSketchHeader *header)
 const char *
 gms_sketch_read_counters(GmsReader *in, GmsSketch *sketch, int sign)
 {
+	sketch->weighted = true;
 	gms_counters_read(&sketch->counters, in, sign);
 	if (in->failed)
 		return "The counters are malformed or incomplete.";

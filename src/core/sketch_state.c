@@ -4,6 +4,7 @@
 #include "core/memory.h"
 
 #define FEWEST_SLOTS 4
+#define LONGEST_QUEUE 4096
 
 GmsSketch
 gms_sketch_empty(GmsSketchHeader header)
@@ -17,6 +18,7 @@ gms_sketch_free(GmsSketch *sketch)
 {
 	gms_counters_free(&sketch->counters);
 	gms_free(sketch->keys);
+	gms_free(sketch->queue);
 	*sketch = gms_sketch_empty(sketch->header);
 }
 
@@ -110,13 +112,46 @@ add_key_to_sparse(GmsSketch *sketch, GmsUpdate update)
 	sketch->counters.overflowed |= !gms_counter_add(&slot->weight, update.weight, 1);
 }
 
+static void
+drain_queue(GmsSketch *sketch)
+{
+	GmsShape shape = sketch->header.shape;
+	size_t count = (size_t) (sketch->queue_next - sketch->queue);
+
+	if (count > 0 && !sketch->weighted)
+		gms_sketch_count_keys(sketch->counters.dense, shape, sketch->queue, count);
+	else
+		for (size_t i = 0; i < count; i++)
+			add_to_cells(&sketch->counters, shape, (GmsUpdate){sketch->queue[i], 1});
+	sketch->queue_next = sketch->queue;
+}
+
+/* The queue adds at most an eighth to the counters' memory. */
+static void
+make_room_in_queue(GmsSketch *sketch)
+{
+	size_t length = sketch->counters.count / 8 + 1;
+
+	drain_queue(sketch);
+	if (sketch->queue)
+		return;
+	if (length > LONGEST_QUEUE)
+		length = LONGEST_QUEUE;
+	sketch->queue = sketch->queue_next = gms_alloc(length * sizeof(uint64_t));
+	sketch->queue_end = sketch->queue + length;
+}
+
 void
 gms_sketch_add_key(GmsSketch *sketch, uint64_t hash, int64_t weight)
 {
-	if (sketch->counters.dense)
+	sketch->weighted |= weight < -1 || weight > 1;
+	if (!sketch->counters.dense)
+		add_key_to_sparse(sketch, (GmsUpdate){hash, weight});
+	else if (weight != 1)
 		add_to_cells(&sketch->counters, sketch->header.shape, (GmsUpdate){hash, weight});
 	else
-		add_key_to_sparse(sketch, (GmsUpdate){hash, weight});
+		while (!gms_sketch_try_queue(sketch, hash))
+			make_room_in_queue(sketch);
 }
 
 bool
@@ -125,6 +160,7 @@ gms_sketch_write_counters(GmsBuffer *out, GmsSketch *sketch)
 	GmsCounters sum = {.count = sketch->counters.count};
 	bool exact;
 
+	drain_queue(sketch);
 	if (sketch->key_count == 0)
 	{
 		gms_counters_write(out, &sketch->counters);

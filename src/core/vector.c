@@ -14,11 +14,19 @@
 #define DOT_LANES 16
 #define SIGN_BIT (UINT64_C(1) << 63)
 
-/* Adds or subtracts modulo 2^64. The result's sign bit is set on overflow. */
-KERNEL uint64_t
-accumulate(int64_t *target, int64_t value, bool subtract)
+typedef enum Operation
 {
-	uint64_t old = (uint64_t) *target;
+	ADD,
+	SUBTRACT,
+	REPLACE
+} Operation;
+
+/* Modulo 2^64. The result's sign bit is set on overflow. */
+KERNEL uint64_t
+accumulate(int64_t *target, int64_t value, Operation operation)
+{
+	bool subtract = operation == SUBTRACT;
+	uint64_t old = operation == REPLACE ? 0 : (uint64_t) *target;
 	uint64_t change = (uint64_t) value;
 	uint64_t result = subtract ? old - change : old + change;
 
@@ -27,12 +35,12 @@ accumulate(int64_t *target, int64_t value, bool subtract)
 }
 
 KERNEL bool
-combine(int64_t *target, const int64_t *source, size_t count, bool subtract)
+combine(int64_t *target, const int64_t *source, size_t count, Operation operation)
 {
 	uint64_t overflow = 0;
 
 	for (size_t i = 0; i < count; i++)
-		overflow |= accumulate(&target[i], source[i], subtract);
+		overflow |= accumulate(&target[i], source[i], operation);
 	return !(overflow & SIGN_BIT);
 }
 
@@ -148,16 +156,18 @@ pack(GmsBuffer *out, const int64_t *counters, size_t count)
 		type value;                                                                                \
                                                                                                    \
 		copy_integer(&value, bytes + i * sizeof value, sizeof value);                              \
-		overflow |= accumulate(&target[i], value, subtract);                                       \
+		overflow |= accumulate(&target[i], value, operation);                                      \
 	}
 
 KERNEL uint64_t
-add_block(int64_t *restrict target, GmsReader *in, size_t count, bool subtract)
+add_block(int64_t *restrict target, GmsReader *in, size_t count, Operation operation)
 {
 	size_t size = gms_get_byte(in);
 	const uint8_t *restrict bytes = gms_get_bytes(in, size * count);
 	uint64_t overflow = 0;
 
+	if (operation == REPLACE && size == 0)
+		memset(target, 0, count * sizeof(int64_t));
 	if (!bytes || size == 0)
 		return 0;
 	if (size == 1)
@@ -174,33 +184,33 @@ add_block(int64_t *restrict target, GmsReader *in, size_t count, bool subtract)
 }
 
 KERNEL bool
-add_packed(int64_t *target, GmsReader *in, size_t count, bool subtract)
+add_packed(int64_t *target, GmsReader *in, size_t count, Operation operation)
 {
 	uint64_t overflow = 0;
 
 	for (; count >= GMS_PACKED_BLOCK; count -= GMS_PACKED_BLOCK, target += GMS_PACKED_BLOCK)
-		overflow |= add_block(target, in, GMS_PACKED_BLOCK, subtract);
+		overflow |= add_block(target, in, GMS_PACKED_BLOCK, operation);
 	if (count > 0)
-		overflow |= add_block(target, in, count, subtract);
+		overflow |= add_block(target, in, count, operation);
 	return !(overflow & SIGN_BIT);
 }
 
 typedef struct Kernels
 {
-	bool (*combine)(int64_t *target, const int64_t *source, size_t count, bool subtract);
+	bool (*combine)(int64_t *target, const int64_t *source, size_t count, Operation operation);
 	double (*dot)(const int64_t *left, const int64_t *right, size_t count);
 	size_t (*count_nonzero)(const int64_t *counters, size_t count);
 	void (*pack)(GmsBuffer *out, const int64_t *counters, size_t count);
-	bool (*add_packed)(int64_t *target, GmsReader *in, size_t count, bool subtract);
+	bool (*add_packed)(int64_t *target, GmsReader *in, size_t count, Operation operation);
 } Kernels;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): attributes cannot stand in parentheses */
 #define DEFINE_KERNELS(path, attributes)                                                           \
 	static attributes bool path##_combine(int64_t *target, const int64_t *source, size_t count,    \
-										  bool subtract)                                           \
+										  Operation operation)                                     \
 	{                                                                                              \
-		return subtract ? combine(target, source, count, true)                                     \
-						: combine(target, source, count, false);                                   \
+		return operation == ADD ? combine(target, source, count, ADD)                              \
+								: combine(target, source, count, SUBTRACT);                        \
 	}                                                                                              \
 	static attributes double path##_dot(const int64_t *left, const int64_t *right, size_t count)   \
 	{                                                                                              \
@@ -215,10 +225,12 @@ typedef struct Kernels
 		pack(out, counters, count);                                                                \
 	}                                                                                              \
 	static attributes bool path##_add_packed(int64_t *target, GmsReader *in, size_t count,         \
-											 bool subtract)                                        \
+											 Operation operation)                                  \
 	{                                                                                              \
-		return subtract ? add_packed(target, in, count, true)                                      \
-						: add_packed(target, in, count, false);                                    \
+		if (operation == REPLACE)                                                                  \
+			return add_packed(target, in, count, REPLACE);                                         \
+		return operation == ADD ? add_packed(target, in, count, ADD)                               \
+								: add_packed(target, in, count, SUBTRACT);                         \
 	}                                                                                              \
 	static const Kernels path = {path##_combine, path##_dot, path##_count_nonzero, path##_pack,    \
 								 path##_add_packed}
@@ -266,13 +278,13 @@ kernels(void)
 bool
 gms_vector_add(int64_t *target, const int64_t *source, size_t count)
 {
-	return kernels()->combine(target, source, count, false);
+	return kernels()->combine(target, source, count, ADD);
 }
 
 bool
 gms_vector_subtract(int64_t *target, const int64_t *source, size_t count)
 {
-	return kernels()->combine(target, source, count, true);
+	return kernels()->combine(target, source, count, SUBTRACT);
 }
 
 double
@@ -296,5 +308,11 @@ gms_vector_pack(GmsBuffer *out, const int64_t *counters, size_t count)
 bool
 gms_vector_add_packed(int64_t *target, GmsReader *in, size_t count, int sign)
 {
-	return kernels()->add_packed(target, in, count, sign < 0);
+	return kernels()->add_packed(target, in, count, sign < 0 ? SUBTRACT : ADD);
+}
+
+void
+gms_vector_unpack(int64_t *target, GmsReader *in, size_t count)
+{
+	kernels()->add_packed(target, in, count, REPLACE);
 }

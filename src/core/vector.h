@@ -36,4 +36,7 @@ extern void gms_vector_pack(GmsBuffer *out, const int64_t *counters, size_t coun
 /* Adds `sign` (1 or -1) times the packed counters, as above. Bad input fails the reader. */
 extern bool gms_vector_add_packed(int64_t *target, GmsReader *in, size_t count, int sign);
 
+/* Overwrites the target. Bad input fails the reader, and may leave some of the target as it was. */
+extern void gms_vector_unpack(int64_t *target, GmsReader *in, size_t count);
+
 #endif

@@ -198,6 +198,12 @@ key_hash(KeyHasher *hasher, const Datum *values, const bool *nulls, uint64 *hash
 	return true;
 }
 
+KeyPart *
+key_hasher_plain_part(const KeyHasher *hasher)
+{
+	return hasher->form == KEY_VALUE ? hasher->root : NULL;
+}
+
 const char *
 key_hasher_family(const KeyHasher *hasher)
 {

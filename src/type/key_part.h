@@ -6,6 +6,8 @@
 
 #include "fmgr.h"
 
+#include "type/key.h"
+
 /* What the parts of one key share. */
 typedef struct KeyContext
 {
@@ -36,6 +38,8 @@ typedef struct KeyType
 } KeyType;
 
 /* key.c */
+/* The part that hashes any value of the key but NULL, or NULL if the key has fields. */
+extern KeyPart *key_hasher_plain_part(const KeyHasher *hasher);
 extern KeyPart *key_part_create(KeyContext *context, KeyType type);
 extern void *key_part_allocate(Size size, KeyPart part);
 extern void key_note_catalog_fact(KeyContext *context, const char *fact);

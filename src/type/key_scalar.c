@@ -187,7 +187,7 @@ detoasted(Datum value)
 			   : stored;
 }
 
-static uint64
+static __attribute__((flatten)) uint64
 hash_text(KeyPart *part, Datum value)
 {
 	text *string = detoasted(value);

@@ -4,6 +4,7 @@
 
 #include "type/aggregate_call.h"
 #include "type/key_argument.h"
+#include "type/key_part.h"
 
 /* The arguments of sketch_agg's support functions. Those after the key may be absent. */
 enum
@@ -22,8 +23,9 @@ typedef struct SketchState
 {
 	GmsSketch sketch;
 	MemoryContext memory;
-	KeyHasher *hasher; /* sketch_agg's, shared among groups */
-	int64 merged;	   /* merge_agg's count of sketches in the sum */
+	KeyHasher *hasher;	/* sketch_agg's, shared among groups */
+	KeyPart *plain_key; /* set if every row is just one value to count once */
+	int64 merged;		/* merge_agg's count of sketches in the sum */
 } SketchState;
 
 /* What a call of sketch_agg keeps from group to group. */
@@ -116,6 +118,8 @@ start_sketch(FunctionCallInfo fcinfo, GmsSketchHeader header, MemoryContext memo
 	header.family_length = strlen(header.family);
 	state = create_state(memory, header);
 	state->hasher = hasher;
+	if (PG_NARGS() == ARG_WEIGHT)
+		state->plain_key = key_hasher_plain_part(hasher);
 	return state;
 }
 
@@ -129,13 +133,28 @@ report_varying_request(const GmsSketchHeader *first, GmsSketchHeader later)
 					  later.shape.depth, later.shape.width, (long long) later.seed));
 }
 
+static pg_noinline void
+add_key(SketchState *state, uint64 hash, int64 weight)
+{
+	MemoryContext caller = MemoryContextSwitchTo(state->memory);
+
+	gms_sketch_add_key(&state->sketch, hash, weight);
+	MemoryContextSwitchTo(caller);
+}
+
+static inline void
+count_key(SketchState *state, uint64 hash, int64 weight)
+{
+	if (weight != 1 || unlikely(!gms_sketch_try_queue(&state->sketch, hash)))
+		add_key(state, hash, weight);
+}
+
 /* Adds `sign` times the row's weight to its key. */
 static pg_attribute_always_inline void
 count_row(FunctionCallInfo fcinfo, SketchState *state, int sign)
 {
 	int64 weight = 1;
 	uint64 hash;
-	MemoryContext caller;
 
 	if (PG_NARGS() > ARG_WEIGHT)
 	{
@@ -148,17 +167,12 @@ count_row(FunctionCallInfo fcinfo, SketchState *state, int sign)
 		weight = PG_GETARG_INT64(ARG_WEIGHT);
 		sketch_check_overflow(weight == PG_INT64_MIN);
 	}
-	if (!key_hash(state->hasher, &fcinfo->args[ARG_KEY].value, &fcinfo->args[ARG_KEY].isnull,
-				  &hash))
-		return;
-	caller = MemoryContextSwitchTo(state->memory);
-	gms_sketch_add_key(&state->sketch, hash, sign * weight);
-	MemoryContextSwitchTo(caller);
+	if (key_hash(state->hasher, &fcinfo->args[ARG_KEY].value, &fcinfo->args[ARG_KEY].isnull, &hash))
+		count_key(state, hash, sign * weight);
 }
 
-PG_FUNCTION_INFO_V1(gmsketch_sketch_agg_add);
-Datum
-gmsketch_sketch_agg_add(PG_FUNCTION_ARGS)
+static pg_noinline Datum
+add_any_row(FunctionCallInfo fcinfo)
 {
 	SketchState *state = state_argument(fcinfo, ARG_STATE);
 
@@ -169,6 +183,19 @@ gmsketch_sketch_agg_add(PG_FUNCTION_ARGS)
 		count_row(fcinfo, state, 1);
 
 	/* A moving aggregate must not return NULL, so a null pointer stands for no state. */
+	PG_RETURN_POINTER(state);
+}
+
+/* The usual row takes a short path, since each instruction here shows in a scan's time. */
+PG_FUNCTION_INFO_V1(gmsketch_sketch_agg_add);
+Datum
+gmsketch_sketch_agg_add(PG_FUNCTION_ARGS)
+{
+	SketchState *state = state_argument(fcinfo, ARG_STATE);
+
+	if (unlikely(!state || !state->plain_key || PG_ARGISNULL(ARG_KEY)))
+		return add_any_row(fcinfo);
+	count_key(state, state->plain_key->hash(state->plain_key, PG_GETARG_DATUM(ARG_KEY)), 1);
 	PG_RETURN_POINTER(state);
 }
 

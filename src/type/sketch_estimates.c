@@ -75,6 +75,9 @@ estimate_join(StoredSketch stored_left, StoredSketch stored_right)
 	double estimate;
 
 	sketch_check_compatible(&stored_left.header, &stored_right.header, "join");
+	if (gms_packed_join_size(stored_left.counters, stored_right.counters, stored_left.header.shape,
+							 &estimate))
+		return estimate;
 	left = sketch_read(stored_left);
 	right = sketch_read(stored_right);
 	estimate = gms_sketch_join_size(&left, &right);
