@@ -25,6 +25,7 @@ make_extension() {
 }
 
 # build_extension [MAKE_ARGUMENT...]: puts the private PostgreSQL's programs first on the PATH.
+# shellcheck disable=SC2120 # the arguments are optional
 build_extension() {
 	local settings
 	copy_source

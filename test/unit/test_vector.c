@@ -42,6 +42,11 @@ check_sums(const Sample *sample, int sign)
 	assert_int_equal(gms_vector_add_packed(unpacked, &reader, sample->count, sign), exact);
 	assert_true(gms_finished(&reader));
 	assert_memory_equal(unpacked, expected, sample->count * sizeof(int64_t));
+
+	reader = gms_reader(packed.data, packed.length);
+	gms_vector_unpack(unpacked, &reader, sample->count);
+	assert_true(gms_finished(&reader));
+	assert_memory_equal(unpacked, sample->right, sample->count * sizeof(int64_t));
 	gms_buffer_free(&packed);
 }
 
