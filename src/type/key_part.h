@@ -64,6 +64,8 @@ extern KeyPart *key_row_part(KeyContext *context, KeyType type);
 extern bool key_hash_row(KeyPart *part, Datum value, uint64 *hash);
 extern KeyPart *key_fields_part(KeyContext *context, int count, const KeyType *types);
 extern bool key_hash_fields(KeyPart *part, const Datum *values, const bool *nulls, uint64 *hash);
+/* A typmod for the row's type that identifies the anonymous rows inside it too. */
+extern int32 key_row_typmod(Datum value);
 
 static inline uint64
 key_hash_nullable(KeyPart *part, Datum value, bool is_null)

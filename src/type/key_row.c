@@ -3,6 +3,7 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
+#include "executor/executor.h"
 #include "funcapi.h"
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
@@ -203,13 +204,39 @@ key_row_part(KeyContext *context, KeyType type)
 }
 
 int32
+key_row_typmod(Datum value)
+{
+	HeapTupleHeader row = DatumGetHeapTupleHeader(value);
+	TupleDesc descriptor =
+		lookup_rowtype_tupdesc_copy(HeapTupleHeaderGetTypeId(row), HeapTupleHeaderGetTypMod(row));
+
+	check_stack_depth();
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		Form_pg_attribute field = TupleDescAttr(descriptor, i);
+		bool is_null;
+		Datum inner = GetAttributeByNum(row, field->attnum, &is_null);
+
+		if (field->atttypid == RECORDOID && !is_null)
+			field->atttypmod = key_row_typmod(inner);
+	}
+	descriptor->tdtypeid = RECORDOID;
+	descriptor->tdtypmod = -1;
+	return BlessTupleDesc(descriptor)->tdtypmod;
+}
+
+int32
 key_expression_typmod(Node *expression)
 {
 	List *fields;
 	TupleDesc descriptor;
 	ListCell *cell;
 
-	if (exprType(expression) != RECORDOID || !IsA(expression, RowExpr))
+	if (exprType(expression) != RECORDOID)
+		return exprTypmod(expression);
+	if (IsA(expression, Const) && !((Const *) expression)->constisnull)
+		return key_row_typmod(((Const *) expression)->constvalue);
+	if (!IsA(expression, RowExpr))
 		return exprTypmod(expression);
 	check_stack_depth();
 	fields = ((RowExpr *) expression)->args;

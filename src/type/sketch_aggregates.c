@@ -33,6 +33,7 @@ typedef struct CachedHasher
 {
 	KeyHasher *hasher;
 	int64 seed;
+	bool only_key_varies;
 } CachedHasher;
 
 static SketchState *
@@ -84,7 +85,16 @@ same_request(const GmsSketchHeader *left, const GmsSketchHeader *right)
 		   left->seed == right->seed;
 }
 
-static KeyHasher *
+static bool
+only_key_varies(FunctionCallInfo fcinfo, List *call)
+{
+	for (int i = ARG_WEIGHT; i < PG_NARGS(); i++)
+		if (!call || !IsA(list_nth(call, i - ARG_KEY), Const))
+			return false;
+	return true;
+}
+
+static const CachedHasher *
 cached_hasher(FunctionCallInfo fcinfo, int64 seed)
 {
 	CachedHasher *cache = fcinfo->flinfo->fn_extra;
@@ -96,19 +106,29 @@ cached_hasher(FunctionCallInfo fcinfo, int64 seed)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
 		List *calls = aggregate_candidate_calls(fcinfo);
-		Node *key = list_length(calls) == 1 ? linitial(linitial(calls)) : NULL;
+		List *call = list_length(calls) == 1 ? linitial(calls) : NIL;
+		Node *key = call ? linitial(call) : NULL;
 
-		*cache = (CachedHasher){key_argument_hasher(fcinfo, ARG_KEY, key, seed, NULL), seed};
+		*cache = (CachedHasher){key_argument_hasher(fcinfo, ARG_KEY, key, seed, NULL), seed,
+								only_key_varies(fcinfo, call)};
 		MemoryContextSwitchTo(caller);
 	}
-	return cache->hasher;
+	return cache;
+}
+
+static bool
+has_unit_weight(FunctionCallInfo fcinfo)
+{
+	return PG_NARGS() <= ARG_WEIGHT ||
+		   (!PG_ARGISNULL(ARG_WEIGHT) && PG_GETARG_INT64(ARG_WEIGHT) == 1);
 }
 
 /* Returns NULL while the key's family is unknown: only NULLs of an anonymous row type have come. */
 static pg_noinline SketchState *
 start_sketch(FunctionCallInfo fcinfo, GmsSketchHeader header, MemoryContext memory)
 {
-	KeyHasher *hasher = cached_hasher(fcinfo, header.seed);
+	const CachedHasher *cache = cached_hasher(fcinfo, header.seed);
+	KeyHasher *hasher = cache->hasher;
 	SketchState *state;
 
 	sketch_checked_shape(header.shape.depth, header.shape.width);
@@ -118,7 +138,7 @@ start_sketch(FunctionCallInfo fcinfo, GmsSketchHeader header, MemoryContext memo
 	header.family_length = strlen(header.family);
 	state = create_state(memory, header);
 	state->hasher = hasher;
-	if (PG_NARGS() == ARG_WEIGHT)
+	if (cache->only_key_varies && has_unit_weight(fcinfo))
 		state->plain_key = key_hasher_plain_part(hasher);
 	return state;
 }
