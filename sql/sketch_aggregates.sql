@@ -103,6 +103,8 @@ SELECT merge_agg(sketch) FROM (SELECT sketch_agg(1, 1, 3, 8, seed) AS sketch
 
 -- Counters never wrap.
 SELECT frequency(sketch_agg(1, 9223372036854775807), 1) = 9223372036854775807::float8 AS largest;
+SELECT s - s AS least_less_itself
+FROM CAST('v1 depth=1 width=64 seed=0 keys=text counters=0200ffffffffffffffffff01' AS sketch) s;
 \set VERBOSITY sqlstate
 SELECT sketch_agg(1, 9223372036854775807) FROM generate_series(1, 2);
 SELECT sketch_agg(1, weight, 7, 1) FROM unnest('{9223372036854775807, 1, 1}'::bigint[]) weight;

@@ -125,6 +125,19 @@ gms_counters_add_all(GmsCounters *counters, const GmsCounters *source)
 		gms_counters_add(counters, source->entries[i].index, source->entries[i].value, 1);
 }
 
+/* A list cannot hold the negation of the least value, though the difference may be in range. */
+static void
+add_entry(GmsCounters *counters, GmsEntry entry, int sign)
+{
+	if (entry.value != INT64_MIN)
+	{
+		gms_counters_add(counters, entry.index, entry.value, sign);
+		return;
+	}
+	gms_counters_make_dense(counters);
+	counters->overflowed |= !gms_counter_add(&counters->dense[entry.index], entry.value, sign);
+}
+
 void
 gms_counters_read(GmsCounters *counters, GmsReader *in, int sign)
 {
@@ -151,7 +164,7 @@ gms_counters_read(GmsCounters *counters, GmsReader *in, int sign)
 		return;
 	}
 	while (gms_entries_next(&reader, &entry))
-		gms_counters_add(counters, entry.index, entry.value, sign);
+		add_entry(counters, entry, sign);
 	if (was_empty)
 		counters->tidy = counters->used;
 	*in = ahead;
