@@ -56,10 +56,13 @@ lint_perlcritic() {
 # snprintf, so its streams are looked for by name.
 lint_core_is_pure() {
 	local headers='assert|errno|float|inttypes|limits|math|std(arg|bool|def|int|io|lib)|string|xxhash'
-	! {
+	local findings
+	findings=$(
 		grep --recursive --include='*.[ch]' --line-number '^ *# *include' src/core |
-			grep --invert-match --extended-regexp "include (\"core/|<($headers)\.h>)"
+			grep --invert-match --extended-regexp "include (\"core/|<($headers)\.h>)" || true
 		grep --recursive --include='*.[ch]' --line-number --word-regexp --extended-regexp \
 			'FILE|f?printf|fopen|puts|stdout|stderr' src/core
-	} | grep .
+	) || true
+	echo "$findings"
+	[[ -z $findings ]]
 }

@@ -53,10 +53,17 @@ start_server() {
 	server_control "$1" start || die "server $1 did not start: $(tail "$directory/log")"
 }
 
-stop_server() {
-	if server_control "$1" status 2>/dev/null; then
-		server_control "$1" stop --mode=immediate
+# stop_cluster DATA_DIRECTORY: a stale process id may have been reused, so check whose it is.
+stop_cluster() {
+	local pid
+	pid=$(head -n 1 "$1/postmaster.pid" 2>/dev/null) || return 0
+	if as_server_user test "/proc/$pid/cwd" -ef "$1"; then
+		(cd "$1" && quietly as_server_user pg_ctl --pgdata=. --mode=immediate --wait stop)
 	fi
+}
+
+stop_server() {
+	stop_cluster "$(server_directory "$1")/data"
 }
 
 # server_psql NAME PSQL_ARGUMENT...: stops at the first error.

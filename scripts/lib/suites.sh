@@ -87,6 +87,14 @@ list_tap() {
 	names_of test/t/ .pl
 }
 
+# stop_tap_servers DIRECTORY: a test that was interrupted or timed out leaves its servers running.
+stop_tap_servers() {
+	[[ -d $1 ]] || return 0
+	find "$1" -name postmaster.pid -printf '%h\n' | while read -r data; do
+		stop_cluster "$data" || true
+	done
+}
+
 # A test starts at the top of the tree, which it can read; it writes under $TESTDIR.
 run_tap() {
 	local directory=$WORK/tap/$1 postgres_tests
@@ -96,6 +104,7 @@ run_tap() {
 		PG_TEST_PORT_DIR="$(port_directory)" PATH="$PATH:/usr/sbin" LC_ALL=C \
 		PERL5LIB="$postgres_tests/perl:$SOURCE/test/lib${PERL5LIB:+:$PERL5LIB}" \
 		prove --exec "timeout --foreground $TAP_TIME_LIMIT perl" "test/t/$1.pl" && return
+	stop_tap_servers "$directory"
 	tail --lines=20 "$directory"/tmp_check/log/regress_log_*
 	return 1
 }
