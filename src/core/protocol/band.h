@@ -36,6 +36,16 @@ gms_problem_is_linear(const GmsProblem *problem)
 	return problem->function == GMS_LINEAR || problem->function == GMS_COUNT;
 }
 
+static inline bool
+gms_are_site_counters(const int64_t *counters, size_t count)
+{
+	bool all = true;
+
+	for (size_t i = 0; i < count; i++)
+		all &= gms_is_site_counter(counters[i]);
+	return all;
+}
+
 /* Ascending. There are few enough rows for insertion to be the fastest way. */
 static inline void
 gms_sort_rows(double *values, int count)

@@ -61,6 +61,7 @@ destroy_input(GmsExactInput *input, int sites)
 	gms_free(input->grown);
 	gms_free(input->drift);
 	gms_free(input->changed);
+	gms_key_list_free(&input->keys);
 }
 
 void
@@ -71,7 +72,6 @@ gms_exact_mirrors_destroy(GmsExactMirrors *mirrors)
 	if (mirrors->sides[1] != mirrors->sides[0])
 		gms_free(mirrors->sides[1]);
 	gms_free(mirrors->sides[0]);
-	gms_key_list_free(&mirrors->keys);
 	gms_free(mirrors);
 }
 
@@ -238,8 +238,10 @@ read_drift(GmsExactMirrors *mirrors, int site, GmsExactInput *input, bool is_sen
 {
 	const GmsExactMirror *mirror = &input->mirrors[site];
 
-	if (is_sent && gms_get_drift_or_keys(in, mirror->receiver, input->drift, &mirrors->keys))
-		spread_keys(input, mirrors->coordinator->problem.shape, &mirrors->keys);
+	input->came_as_keys =
+		is_sent && gms_get_drift_or_keys(in, mirror->receiver, input->drift, &input->keys);
+	if (input->came_as_keys)
+		spread_keys(input, mirrors->coordinator->problem.shape, &input->keys);
 	else if (is_sent)
 		list_changes(input, mirrors->counters);
 	if (mirrors->coordinator->links[site].state == GMS_LINK_JOINING)
@@ -317,6 +319,16 @@ gms_exact_mirrors_detach(GmsExactMirrors *mirrors, int site)
 		recall_mirror(mirrors, site, input, state->drift);
 		replace_mirror(mirrors, site, input, state->drift);
 	}
+}
+
+bool
+gms_exact_mirrors_total(const GmsExactMirrors *mirrors, int input, int64_t *total)
+{
+	const GmsExactSum *sums = mirrors->inputs[input].sums;
+
+	for (size_t at = 0; at < mirrors->counters; at++)
+		total[at] = sums[at].wraps == 0 ? sums[at].low : INT64_MAX;
+	return gms_are_site_counters(total, mirrors->counters);
 }
 
 static void

@@ -33,6 +33,8 @@ typedef struct GmsExactInput
 	int64_t *drift;	   /* the one being read; otherwise zeros */
 	uint32_t *changed; /* where it is not zero, row after row, perhaps twice */
 	size_t changes;
+	bool came_as_keys; /* the last drift read */
+	GmsKeyList keys;
 } GmsExactInput;
 
 /* The function of a row is the product of its left and right sides. */
@@ -67,6 +69,9 @@ extern void gms_exact_mirrors_detach(GmsExactMirrors *mirrors, int site);
 extern bool gms_exact_mirrors_receive(GmsExactMirrors *mirrors, int site, unsigned inputs,
 									  GmsReader *in);
 extern void gms_exact_mirrors_grow(GmsExactMirrors *mirrors, int site, int input, double growth);
+
+/* The sum of the mirrors, without growth. Returns false unless all are site counters. */
+extern bool gms_exact_mirrors_total(const GmsExactMirrors *mirrors, int input, int64_t *total);
 
 /* The answer if no site had drifted. */
 extern GmsAnswer gms_exact_mirrors_answer(GmsExactMirrors *mirrors);

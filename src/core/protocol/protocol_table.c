@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "core/protocol/every_key.h"
+#include "core/protocol/functional.h"
+#include "core/protocol/geometric.h"
 #include "core/protocol/push.h"
 
 #define FOR_ALL_FUNCTIONS(name, site, coordinator)                                                 \
@@ -19,6 +21,15 @@ static const GmsProtocol protocols[] = {
 	{"auto",
 	 {&gms_auto_site, &gms_auto_coordinator},
 	 {&gms_auto_linear_site, &gms_auto_linear_coordinator}},
+	FOR_ALL_FUNCTIONS("geometric", gms_geometric_site, gms_geometric_coordinator),
+	FOR_ALL_FUNCTIONS("geometric-static", gms_geometric_static_site,
+					  gms_geometric_static_coordinator),
+	FOR_ALL_FUNCTIONS("geometric-dynamic", gms_geometric_site, gms_geometric_dynamic_coordinator),
+	FOR_ALL_FUNCTIONS("geometric-mean", gms_geometric_static_site,
+					  gms_geometric_static_coordinator),
+	FOR_ALL_FUNCTIONS("functional", gms_functional_site, gms_functional_coordinator),
+	FOR_ALL_FUNCTIONS("functional-full", gms_functional_site, gms_functional_full_coordinator),
+	FOR_ALL_FUNCTIONS("functional-radial", gms_functional_site, gms_functional_radial_coordinator),
 	FOR_ALL_FUNCTIONS("push", gms_push_site, gms_push_wide_coordinator),
 	FOR_ALL_FUNCTIONS("push-linear", gms_push_site, gms_push_coordinator),
 	FOR_ALL_FUNCTIONS("push-static", gms_push_static_site, gms_push_coordinator),
