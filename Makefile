@@ -28,7 +28,9 @@ override with_llvm = no
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
-$(OBJS): $(wildcard src/*.h src/*/*.h src/*/*/*.h)
+# Any header may matter, but the protocols' own are seen only by the protocols.
+$(OBJS): $(wildcard src/*.h src/*/*.h) src/core/protocol/protocol.h
+$(filter src/core/protocol/%,$(OBJS)): $(wildcard src/core/protocol/*.h)
 
 $(DATA_built): $(SQL_TOPICS)
 	cat $^ > $@

@@ -1,6 +1,20 @@
-/* The library's entry point. */
 #include "postgres.h"
 
 #include "fmgr.h"
+#include "miscadmin.h"
+#include "utils/guc.h"
+
+#include "support/workers.h"
 
 PG_MODULE_MAGIC;
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): PostgreSQL looks for this name. */
+PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	MarkGUCPrefixReserved("gmsketch");
+	if (process_shared_preload_libraries_in_progress)
+		workers_preload();
+}

@@ -1,0 +1,172 @@
+#include "catalog/question.h"
+
+#include <math.h>
+
+#include "catalog/pg_type.h"
+#include "lib/stringinfo.h"
+#include "miscadmin.h"
+
+#include "catalog/wire.h"
+#include "type/key.h"
+
+#define CONFIDENCE 0.95
+
+void
+question_put(GmsBuffer *out, const Question *question)
+{
+	wire_put_text(out, question->protocol);
+	gms_put_varint(out, question->function);
+	gms_put_double(out, question->tolerance);
+	wire_put_shape(out, question->shape);
+	gms_put_signed(out, question->seed);
+	gms_put_signed(out, question->low);
+	gms_put_signed(out, question->high);
+}
+
+Question
+question_get(GmsReader *in)
+{
+	Question question;
+
+	question.protocol = wire_get_required_text(in);
+	question.function = (GmsFunction) gms_get_bounded(in, GMS_COUNT);
+	question.tolerance = gms_get_double(in);
+	question.shape = wire_get_shape(in);
+	question.seed = gms_get_signed(in);
+	question.low = gms_get_signed(in);
+	question.high = gms_get_signed(in);
+	in->failed |= question.function == GMS_COUNT && gms_shape_counters(question.shape) != 1;
+	return question;
+}
+
+static char *
+protocol_names(void)
+{
+	StringInfoData names;
+
+	initStringInfo(&names);
+	for (int i = 0; gms_protocol_name(i); i++)
+		appendStringInfo(&names, "%s'%s'", i > 0 ? ", " : "", gms_protocol_name(i));
+	return names.data;
+}
+
+void
+question_check(const Question *question)
+{
+	if (!gms_protocol_find(question->protocol))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("unknown protocol \"%s\"", question->protocol),
+				errhint("The protocols are %s.", protocol_names()));
+	if (!(question->tolerance > 0 && question->tolerance < 1))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("tolerance must be above 0 and below 1, not %g", question->tolerance));
+	if (question->low <= question->high &&
+		(uint64) question->high - (uint64) question->low >= MAX_SKETCHED_RANGE)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("method 'sketch' takes a range of at most %d integers", MAX_SKETCHED_RANGE),
+				errhint("The default method has no such limit."));
+}
+
+static KeyHasher *
+integer_hasher(int64 seed)
+{
+	return key_hasher_create(1, &(Oid){INT8OID}, &(int32){-1}, &(Oid){InvalidOid}, seed);
+}
+
+const char *
+sketched_range_family(void)
+{
+	return key_hasher_family(integer_hasher(0));
+}
+
+static int64 *
+sketch_of_range(const Question *question)
+{
+	int64 *counters = palloc0(gms_shape_counters(question->shape) * sizeof(int64));
+	KeyHasher *hasher = integer_hasher(question->seed);
+
+	for (int64 key = question->low; key <= question->high; key++)
+	{
+		GmsUpdate update = {.weight = 1};
+
+		key_hash(hasher, &(Datum){Int64GetDatum(key)}, &(bool){false}, &update.hash);
+		gms_sketch_update(counters, question->shape, &update, 1);
+		if (key == PG_INT64_MAX)
+			break;
+	}
+	return counters;
+}
+
+GmsProblem
+question_problem(const Question *question)
+{
+	question_check(question);
+	return (GmsProblem){.protocol = gms_protocol_find(question->protocol),
+						.function = question->function,
+						.shape = question->shape,
+						.tolerance = question->tolerance,
+						.constant =
+							question->function == GMS_LINEAR ? sketch_of_range(question) : NULL};
+}
+
+GmsAnswer
+problem_solve(const GmsProblem *problem, const int64 *const *inputs)
+{
+	GmsAnswer answer = {.complete = true, .settled = true};
+
+	for (int i = 0; i < gms_function_inputs(problem->function); i++)
+		answer.self_join[i] = gms_join_size(inputs[i], inputs[i], problem->shape);
+	switch (problem->function)
+	{
+		case GMS_SELF_JOIN:
+			answer.estimate = answer.self_join[0];
+			break;
+		case GMS_JOIN:
+			answer.estimate = gms_join_size(inputs[0], inputs[1], problem->shape);
+			break;
+		case GMS_LINEAR:
+			answer.estimate = gms_join_size(inputs[0], problem->constant, problem->shape);
+			break;
+		case GMS_COUNT:
+			answer.estimate = (double) inputs[0][0];
+			break;
+	}
+	answer.low = answer.high = answer.estimate;
+	return answer;
+}
+
+double
+problem_constant_size(const GmsProblem *problem)
+{
+	return problem->constant ? gms_join_size(problem->constant, problem->constant, problem->shape)
+							 : 0;
+}
+
+static GmsInterval
+sketch_error(const GmsProblem *problem, const GmsAnswer *answer, double constant_size, double value)
+{
+	if (problem->function == GMS_COUNT)
+		return (GmsInterval){value, value, value};
+	if (problem->function == GMS_SELF_JOIN)
+		return gms_self_join_interval(Max(value, 0), problem->shape, CONFIDENCE);
+	return gms_join_interval(value, answer->self_join[0],
+							 problem->constant ? constant_size : answer->self_join[1],
+							 problem->shape, CONFIDENCE);
+}
+
+GmsInterval
+problem_interval(const GmsProblem *problem, const GmsAnswer *answer, double constant_size,
+				 bool has_weights)
+{
+	GmsInterval interval = {
+		answer->estimate,
+		sketch_error(problem, answer, constant_size, Min(answer->low, answer->estimate)).low,
+		sketch_error(problem, answer, constant_size, Max(answer->high, answer->estimate)).high};
+
+	if (problem->function == GMS_COUNT)
+	{
+		interval.low = Min(ceil(interval.low), interval.estimate);
+		interval.high = Max(floor(interval.high), interval.estimate);
+	}
+	return has_weights ? interval : gms_interval_of_count(interval);
+}

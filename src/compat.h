@@ -1,0 +1,27 @@
+/* Differences between PostgreSQL's major versions. The code uses the newest names. */
+#ifndef GMSKETCH_COMPAT_H
+#define GMSKETCH_COMPAT_H
+
+#include "postgres.h"
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#else
+#include "catalog/pg_proc_d.h"
+
+#define RelationSetNewRelfilenumber RelationSetNewRelfilenode
+#define object_aclcheck(class, object, role, mode)                                                 \
+	((class) == ProcedureRelationId ? pg_proc_aclcheck(object, role, mode)                         \
+									: pg_foreign_server_aclcheck(object, role, mode))
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#define vxid_process(vxid) ProcNumberGetProc((vxid).procNumber)
+#define create_lasting_wait_set(size) CreateWaitEventSet(NULL, size)
+#else
+#define TransamVariables ShmemVariableCache
+#define vxid_process(vxid) BackendIdGetProc((vxid).backendId)
+#define create_lasting_wait_set(size) CreateWaitEventSet(TopMemoryContext, size)
+#endif
+
+#endif
