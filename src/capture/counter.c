@@ -1,0 +1,368 @@
+#include "capture/counter.h"
+
+#include "access/detoast.h"
+#include "access/xact.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/datum.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "capture/expression_checks.h"
+#include "compat.h"
+#include "support/guard.h"
+
+#define DEFERRED_BATCH_BYTES (64 * 1024)
+
+/* A value that is either one of the row's columns as it stands, or computed from them. */
+typedef struct Term
+{
+	int column;
+	ExprState *computation;
+} Term;
+
+struct Evaluator
+{
+	Summary summary; /* only its author and its spec's settings */
+	GmsShape shape;
+	bool can_fail;
+	bool reads_settings;
+	int column_count;
+	TupleTableSlot *row; /* the expression's columns of the row at hand */
+	ExprContext *context;
+	ExprState *filter;
+	ExprState *weight;
+	KeyHasher *hasher; /* NULL if the summary has no sketch */
+	int key_count;
+	Term *keys;
+	Datum *key_values;
+	bool *key_nulls;
+};
+
+struct DeferredRow
+{
+	DeferredRow *next;
+	int sign;
+	HeapTuple columns;
+};
+
+static TupleTableSlot *
+create_row_slot(const List *columns)
+{
+	TupleTableSlot *slot =
+		MakeSingleTupleTableSlot(ExecTypeFromExprList((List *) columns), &TTSOpsVirtual);
+
+	return ExecStoreAllNullTuple(slot);
+}
+
+static Expr *
+plan(Evaluator *evaluator, Expr *tree, const char *role)
+{
+	Node *planned = (Node *) expression_planner(copyObject(tree));
+
+	/* Planning fills in functions' default arguments. */
+	if (role)
+		check_is_immutable(planned, role, NULL);
+	evaluator->can_fail |= tree_can_fail(planned);
+	evaluator->reads_settings |= tree_reads_settings(planned);
+	return (Expr *) planned;
+}
+
+static void
+compile_keys(Evaluator *evaluator, const Expression *expression)
+{
+	int count = list_length(expression->keys);
+
+	evaluator->hasher = expression_create_hasher(expression);
+	evaluator->key_count = count;
+	evaluator->keys = palloc0(count * sizeof(Term));
+	evaluator->key_values = palloc(count * sizeof(Datum));
+	evaluator->key_nulls = palloc(count * sizeof(bool));
+	for (int i = 0; i < count; i++)
+	{
+		Expr *key = list_nth(expression->keys, i);
+
+		if (IsA(key, Var))
+			evaluator->keys[i].column = ((Var *) key)->varattno - 1;
+		else
+			evaluator->keys[i].computation = ExecInitExpr(plan(evaluator, key, "key"), NULL);
+	}
+}
+
+static Summary
+copy_author(const Summary *summary)
+{
+	Spec *spec = palloc0(sizeof *spec);
+	ListCell *cell;
+
+	foreach(cell, summary->spec->settings)
+		spec->settings = lappend(spec->settings, pstrdup(lfirst(cell)));
+	return (Summary){.author = summary->author, .spec = spec};
+}
+
+Evaluator *
+evaluator_create(const Expression *expression)
+{
+	Evaluator *evaluator = palloc0(sizeof *evaluator);
+	AuthorScope scope = author_enter(expression->summary, true);
+	List *conditions = NIL;
+
+	evaluator->summary = copy_author(expression->summary);
+	evaluator->shape = spec_sketch_shape(expression->summary->spec);
+	evaluator->column_count = list_length(expression->columns);
+	evaluator->row = create_row_slot(expression->columns);
+
+	if (expression->filter)
+		conditions = lappend(conditions, plan(evaluator, expression->filter, "filter"));
+	if (expression->within_bounds)
+		conditions = lappend(conditions, plan(evaluator, expression->within_bounds, NULL));
+	else
+		compile_keys(evaluator, expression);
+	evaluator->filter = ExecInitQual(conditions, NULL);
+	if (expression->weight)
+		evaluator->weight = ExecInitExpr(plan(evaluator, expression->weight, "weight"), NULL);
+
+	/* Garbage goes to the caller's current context, so this needs no context of its own. */
+	evaluator->context = makeNode(ExprContext);
+	evaluator->context->ecxt_per_query_memory = CurrentMemoryContext;
+	evaluator->context->ecxt_scantuple = evaluator->row;
+	author_leave(scope);
+	return evaluator;
+}
+
+Counter
+counter_empty(Evaluator *evaluator)
+{
+	return (Counter){.evaluator = evaluator,
+					 .delta = delta_empty(evaluator ? evaluator->shape : (GmsShape){0, 0}),
+					 .spoiled = evaluator == NULL};
+}
+
+static bool
+hash_key(Evaluator *evaluator, uint64 *hash)
+{
+	const TupleTableSlot *row = evaluator->row;
+
+	for (int i = 0; i < evaluator->key_count; i++)
+	{
+		const Term *key = &evaluator->keys[i];
+
+		if (key->computation)
+			evaluator->key_values[i] =
+				ExecEvalExpr(key->computation, evaluator->context, &evaluator->key_nulls[i]);
+		else
+		{
+			evaluator->key_values[i] = row->tts_values[key->column];
+			evaluator->key_nulls[i] = row->tts_isnull[key->column];
+		}
+	}
+	return key_hash(evaluator->hasher, evaluator->key_values, evaluator->key_nulls, hash);
+}
+
+/* Changes the delta only once nothing can fail any more. */
+static pg_attribute_always_inline void
+count_row_at_hand(Evaluator *evaluator, Delta *delta, int sign)
+{
+	int64 weight = 1;
+	uint64 hash = 0;
+	bool isnull = false;
+
+	evaluator->context->ecxt_per_tuple_memory = CurrentMemoryContext;
+	if (evaluator->filter && !ExecQual(evaluator->filter, evaluator->context))
+		return;
+	if (evaluator->weight)
+		weight = DatumGetInt64(ExecEvalExpr(evaluator->weight, evaluator->context, &isnull));
+	if ((evaluator->hasher && !hash_key(evaluator, &hash)) || isnull || weight == 0)
+		return;
+
+	if (unlikely(weight > MAX_TOTAL_WEIGHT || weight < -MAX_TOTAL_WEIGHT))
+	{
+		delta->totals[TOTAL_MASS] += (uint64) (sign * (2 * MAX_TOTAL_WEIGHT >> MASS_SHIFT));
+		return;
+	}
+	if (evaluator->hasher)
+		delta_add_key(delta, hash, sign * weight);
+	delta->totals[TOTAL_WEIGHT] += (uint64) (sign * weight);
+	delta->totals[TOTAL_MASS] += (uint64) (sign * ((weight < 0 ? -weight : weight) >> MASS_SHIFT));
+}
+
+static Size
+deferred_size(const DeferredRow *row)
+{
+	return sizeof *row + HEAPTUPLESIZE + row->columns->t_len;
+}
+
+static void
+defer_row_at_hand(Counter *counter, int sign)
+{
+	TupleTableSlot *slot = counter->evaluator->row;
+	MemoryContext caller;
+	DeferredRow *row;
+
+	/* A value stored out of line may be gone by the time the row is evaluated. */
+	for (int i = 0; i < counter->evaluator->column_count; i++)
+	{
+		struct varlena *value = (struct varlena *) DatumGetPointer(slot->tts_values[i]);
+
+		if (!slot->tts_isnull[i] && TupleDescAttr(slot->tts_tupleDescriptor, i)->attlen == -1 &&
+			VARATT_IS_EXTERNAL(value))
+			slot->tts_values[i] = PointerGetDatum(detoast_external_attr(value));
+	}
+
+	caller = MemoryContextSwitchTo(counter->delta.context);
+	row = palloc(sizeof *row);
+	*row = (DeferredRow){
+		counter->deferred, sign,
+		heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull)};
+	MemoryContextSwitchTo(caller);
+	counter->deferred = row;
+	counter->deferred_bytes += deferred_size(row);
+	if (counter->deferred_bytes >= DEFERRED_BATCH_BYTES)
+		counter_settle(counter);
+}
+
+void
+counter_add_row(Counter *counter, TupleTableSlot *slot, const AttrNumber *columns, int sign)
+{
+	Evaluator *evaluator = counter->evaluator;
+
+	if (unlikely(!evaluator))
+		return;
+	for (int i = 0; i < evaluator->column_count; i++)
+		evaluator->row->tts_values[i] =
+			slot_getattr(slot, columns[i], &evaluator->row->tts_isnull[i]);
+	if (evaluator->can_fail)
+		defer_row_at_hand(counter, sign);
+	else
+		count_row_at_hand(evaluator, &counter->delta, sign);
+}
+
+bool
+evaluator_sees_no_change(const Evaluator *evaluator, TupleTableSlot *before, TupleTableSlot *after,
+						 const AttrNumber *columns)
+{
+	for (int i = 0; i < evaluator->column_count; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(evaluator->row->tts_tupleDescriptor, i);
+		bool was_null;
+		bool is_null;
+		Datum was = slot_getattr(before, columns[i], &was_null);
+		Datum is = slot_getattr(after, columns[i], &is_null);
+
+		if (was_null != is_null ||
+			(!is_null && !datumIsEqual(was, is, column->attbyval, column->attlen)))
+			return false;
+	}
+	return true;
+}
+
+static void
+drop_first_deferred(Counter *counter)
+{
+	DeferredRow *row = counter->deferred;
+
+	counter->deferred = row->next;
+	counter->deferred_bytes -= deferred_size(row);
+	heap_freetuple(row->columns);
+	pfree(row);
+}
+
+/* A row leaves the list only when it is counted, so after an error the first is the culprit. */
+static void
+evaluate_deferred(void *arg)
+{
+	Counter *counter = arg;
+	Evaluator *evaluator = counter->evaluator;
+	TupleTableSlot *slot = evaluator->row;
+	AuthorScope scope = author_enter(&evaluator->summary, evaluator->reads_settings);
+
+	XactReadOnly = true;
+	PushActiveSnapshot(ActiveSnapshotSet() ? GetActiveSnapshot() : GetTransactionSnapshot());
+	while (counter->deferred)
+	{
+		heap_deform_tuple(counter->deferred->columns, slot->tts_tupleDescriptor, slot->tts_values,
+						  slot->tts_isnull);
+		count_row_at_hand(evaluator, &counter->delta, counter->deferred->sign);
+		drop_first_deferred(counter);
+		MemoryContextReset(CurrentMemoryContext);
+	}
+	PopActiveSnapshot();
+	author_leave(scope);
+}
+
+static bool
+may_not_recur(int sqlstate)
+{
+	switch (ERRCODE_TO_CATEGORY(sqlstate))
+	{
+		case ERRCODE_INSUFFICIENT_RESOURCES:
+		case ERRCODE_OPERATOR_INTERVENTION:
+		case ERRCODE_SYSTEM_ERROR:
+		case ERRCODE_TRANSACTION_ROLLBACK:
+			return true;
+		default:
+			return sqlstate == ERRCODE_LOCK_NOT_AVAILABLE ||
+				   sqlstate == ERRCODE_STATEMENT_TOO_COMPLEX;
+	}
+}
+
+void
+counter_settle(Counter *counter)
+{
+	MemoryContext garbage;
+	MemoryContext caller;
+
+	if (!counter->deferred)
+		return;
+	garbage = AllocSetContextCreate(CurrentMemoryContext, "gmsketch row", ALLOCSET_DEFAULT_SIZES);
+	caller = MemoryContextSwitchTo(garbage);
+	while (counter->deferred)
+	{
+		ErrorData *error = run_guarded(evaluate_deferred, counter);
+
+		if (!error)
+			break;
+		counter->spoiled |= may_not_recur(error->sqlerrcode);
+		if (counter->deferred)
+		{
+			counter->delta.totals[TOTAL_FAILURES] += (uint64) counter->deferred->sign;
+			drop_first_deferred(counter);
+		}
+		MemoryContextReset(garbage);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(garbage);
+}
+
+void
+counter_absorb(Counter *counter, Counter *other)
+{
+	bool spoiled = counter->spoiled || other->spoiled;
+
+	/* Running out of memory halfway would leave some rows in both. */
+	counter->spoiled = true;
+	delta_add(&counter->delta, &other->delta);
+	counter->spoiled = spoiled;
+
+	while (other->deferred)
+	{
+		DeferredRow *row = other->deferred;
+
+		other->deferred = row->next;
+		row->next = counter->deferred;
+		counter->deferred = row;
+	}
+	counter->deferred_bytes += other->deferred_bytes;
+	other->deferred_bytes = 0;
+	delta_clear(&other->delta);
+}
+
+void
+counter_clear(Counter *counter)
+{
+	while (counter->deferred)
+		drop_first_deferred(counter);
+	delta_clear(&counter->delta);
+}

@@ -1,0 +1,56 @@
+/* Turning rows into a delta. Writers and the scan of existing rows both count through this. */
+#ifndef GMSKETCH_COUNTER_H
+#define GMSKETCH_COUNTER_H
+
+#include "postgres.h"
+
+#include "executor/tuptable.h"
+
+#include "capture/delta.h"
+#include "capture/expression.h"
+
+/* An expression, ready to run. It keeps no pointer into the expression. */
+typedef struct Evaluator Evaluator;
+
+typedef struct DeferredRow DeferredRow;
+
+/*
+ * If evaluating a row could raise an error, its columns are set aside, and evaluated later with
+ * many others inside one subtransaction. A row that fails is counted as a failure, and so it
+ * cancels out when it is deleted.
+ */
+typedef struct Counter
+{
+	Evaluator *evaluator;
+	Delta delta;
+	DeferredRow *deferred;
+	Size deferred_bytes;
+	bool spoiled; /* some row was not counted, for a reason that may not recur */
+} Counter;
+
+extern Evaluator *evaluator_create(const Expression *expression);
+
+extern Counter counter_empty(Evaluator *evaluator);
+
+/* `columns` are the slot's numbers for the expression's columns. May leave garbage behind. */
+extern void counter_add_row(Counter *counter, TupleTableSlot *slot, const AttrNumber *columns,
+							int sign);
+
+/* Would these two rows certainly count the same? */
+extern bool evaluator_sees_no_change(const Evaluator *evaluator, TupleTableSlot *before,
+									 TupleTableSlot *after, const AttrNumber *columns);
+
+/* Evaluates the deferred rows. Only a cancel request raises an error. */
+extern void counter_settle(Counter *counter);
+
+/* Empties `other` into a counter of the same evaluator. */
+extern void counter_absorb(Counter *counter, Counter *other);
+extern void counter_clear(Counter *counter);
+
+static inline Size
+counter_footprint(const Counter *counter)
+{
+	return delta_footprint(&counter->delta) + counter->deferred_bytes;
+}
+
+#endif

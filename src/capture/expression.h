@@ -1,0 +1,52 @@
+/* A summary's SQL text, parsed against the catalogs. Nothing here locks the user's table. */
+#ifndef GMSKETCH_EXPRESSION_H
+#define GMSKETCH_EXPRESSION_H
+
+#include "postgres.h"
+
+#include "access/attnum.h"
+#include "nodes/primnodes.h"
+
+#include "capture/summary.h"
+#include "type/key.h"
+
+/* The trees' Vars number the entries of `columns`, so one parse serves every leaf of a table. */
+typedef struct Expression
+{
+	const Summary *summary;
+	Binding binding; /* what the names mean now */
+	List *columns;	 /* Vars, numbered as in the table itself */
+	List *keys;
+	Expr *filter; /* these three may be NULL */
+	Expr *weight;
+	Expr *within_bounds;
+	const char *family;
+	List *functions;		/* all that the trees call */
+	bool uses_user_objects; /* its meaning rests on more than built-in objects and the table */
+	uint64 digest;			/* changes when its meaning may have */
+} Expression;
+
+/* Between these two, code runs with the author's rights alone and, if asked, with their settings.
+ */
+typedef struct AuthorScope
+{
+	Oid outer_user;
+	int outer_context;
+	int guc_level;
+} AuthorScope;
+
+extern AuthorScope author_enter(const Summary *summary, bool with_settings);
+extern void author_leave(AuthorScope scope);
+
+/* The table that the spec names, or else the one that last had that name; invalid if neither. */
+extern Oid summary_find_table(const Summary *summary);
+
+/* Raises an error if the text does not make a fit key, filter and weight for this table. */
+extern Expression *expression_parse(const Summary *summary, Oid relid);
+
+extern KeyHasher *expression_create_hasher(const Expression *expression);
+
+/* Do the names mean what the summary's stored binding says? */
+extern bool expression_is_bound(const Expression *expression);
+
+#endif
