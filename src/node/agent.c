@@ -1,0 +1,283 @@
+#include "node/agent.h"
+
+#include "miscadmin.h"
+#include "utils/hsearch.h"
+#include "utils/memutils.h"
+
+#include "catalog/question.h"
+#include "catalog/store.h"
+#include "node/watch.h"
+#include "support/workers.h"
+
+#define RECLAIM_INTERVAL_MS 2000
+
+/* A summary as the coordinator knows it. They are in the order of the fold's counts. */
+typedef struct Kept
+{
+	uint64 handle;
+	bool ready;
+	GmsBuffer reported; /* its last status message */
+} Kept;
+
+typedef struct Channel
+{
+	uint64 tag;
+	MemoryContext context;
+	GmsProblem problem;
+	GmsSite *site;
+	uint64 handles[GMS_MAX_INPUTS]; /* zero for an input that this node has no part in */
+	int inputs[GMS_MAX_INPUTS];		/* their places in `kept`, or -1 */
+	bool started;					/* the site has been given its vectors */
+	bool in_step;					/* and has missed no change since */
+	bool stirred;					/* something has happened since it last had its say */
+} Channel;
+
+struct Agent
+{
+	MemoryContext context;
+	Claimant claimant;
+	MemoryContext definitions;
+	Watch watch;
+	Kept *kept;
+	HTAB *channels;
+	bool rivalled;
+	Milliseconds reclaim_due;
+};
+
+Agent *
+agent_create(Claimant claimant, MemoryContext parent)
+{
+	MemoryContext context = AllocSetContextCreate(parent, "gmsketch agent", ALLOCSET_SMALL_SIZES);
+	HASHCTL control = {.keysize = sizeof(uint64), .entrysize = sizeof(Channel), .hcxt = context};
+	Agent *agent = MemoryContextAllocZero(context, sizeof *agent);
+
+	agent->context = context;
+	agent->claimant = claimant;
+	agent->definitions = AllocSetContextCreate(context, "gmsketch specs", ALLOCSET_SMALL_SIZES);
+	agent->channels =
+		hash_create("gmsketch channels", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	return agent;
+}
+
+void
+agent_destroy(Agent *agent)
+{
+	watch_end(&agent->watch);
+	MemoryContextDelete(agent->context);
+}
+
+static void
+find_inputs(const Agent *agent, Channel *channel)
+{
+	for (int input = 0; input < gms_function_inputs(channel->problem.function); input++)
+	{
+		GmsShape shape = {0, 0};
+
+		channel->inputs[input] = -1;
+		for (int i = 0; i < list_length(agent->watch.summaries); i++)
+			if (agent->kept[i].handle == channel->handles[input])
+			{
+				channel->inputs[input] = i;
+				shape = spec_vector_shape(((Summary *) list_nth(agent->watch.summaries, i))->spec);
+			}
+		if (channel->handles[input] != 0 &&
+			memcmp(&shape, &channel->problem.shape, sizeof shape) != 0)
+			wire_report_malformed();
+	}
+}
+
+static void
+define_summaries(Agent *agent, GmsReader *body)
+{
+	List *summaries = NIL;
+	MemoryContext caller;
+	HASH_SEQ_STATUS scan;
+	Channel *channel;
+	int count = (int) gms_get_bounded(body, MAX_SUMMARIES);
+
+	store_check_version();
+	watch_end(&agent->watch);
+	MemoryContextReset(agent->definitions);
+	caller = MemoryContextSwitchTo(agent->definitions);
+	agent->kept = palloc0(count * sizeof(Kept));
+	for (int i = 0; i < count; i++)
+		summaries = lappend(
+			summaries, summary_get(body, agent->claimant.coordinator == 0, &agent->kept[i].handle));
+	MemoryContextSwitchTo(caller);
+	wire_check_finished(body);
+
+	agent->rivalled = claims_replace(agent->claimant, summaries);
+	watch_begin(&agent->watch, agent->context, summaries);
+	hash_seq_init(&scan, agent->channels);
+	while ((channel = hash_seq_search(&scan)) != NULL)
+		find_inputs(agent, channel);
+}
+
+static void
+start_channel(Agent *agent, GmsReader *body)
+{
+	Channel opened = {.tag = gms_get_varint(body)};
+	Question question = question_get(body);
+	MemoryContext caller;
+	Channel *channel;
+	bool found;
+
+	for (int input = 0; input < gms_function_inputs(question.function); input++)
+		opened.handles[input] = gms_get_fixed(body, sizeof(uint64));
+	wire_check_finished(body);
+	channel = hash_search(agent->channels, &opened.tag, HASH_ENTER, &found);
+	if (found || opened.tag < LINK_FIRST_CHANNEL ||
+		hash_get_num_entries(agent->channels) > MAX_MONITORS)
+		wire_report_malformed();
+
+	*channel = opened;
+	channel->context = AllocSetContextCreate(agent->context, "gmsketch site", ALLOCSET_SMALL_SIZES);
+	caller = MemoryContextSwitchTo(channel->context);
+	channel->problem = question_problem(&question);
+	find_inputs(agent, channel);
+	channel->site = gms_site_create(&channel->problem);
+	MemoryContextSwitchTo(caller);
+}
+
+static Channel *
+find_channel(const Agent *agent, uint64 tag)
+{
+	Channel *channel = hash_search(agent->channels, &tag, HASH_FIND, NULL);
+
+	if (!channel)
+		wire_report_malformed();
+	return channel;
+}
+
+static void
+stop_channel(Agent *agent, GmsReader *body)
+{
+	Channel *channel = find_channel(agent, gms_get_varint(body));
+
+	wire_check_finished(body);
+	MemoryContextDelete(channel->context);
+	hash_search(agent->channels, &channel->tag, HASH_REMOVE, NULL);
+}
+
+static void
+deliver(Channel *channel, const GmsReader *body)
+{
+	MemoryContext caller = MemoryContextSwitchTo(channel->context);
+
+	if (!channel->started || !gms_site_receive(channel->site, body->next, gms_remaining(body)))
+		wire_report_malformed();
+	channel->stirred = true;
+	MemoryContextSwitchTo(caller);
+}
+
+void
+agent_receive(Agent *agent, GmsReader packet)
+{
+	GmsReader body;
+	uint64 tag;
+
+	while (wire_next_message(&packet, &tag, &body))
+	{
+		if (tag == LINK_DEFINE)
+			define_summaries(agent, &body);
+		else if (tag == LINK_START)
+			start_channel(agent, &body);
+		else if (tag == LINK_STOP)
+			stop_channel(agent, &body);
+		else
+			deliver(find_channel(agent, tag), &body);
+	}
+}
+
+static void
+report_status(Agent *agent, Kept *kept, const Count *count, GmsBuffer *packet)
+{
+	SummaryStatus status = count_status(count);
+	GmsBuffer body = {0};
+	MemoryContext caller;
+
+	if (status.state == STATE_BUILDING && agent->watch.lacks_janitor)
+		status.problem = "no background worker slot is free. " WORKER_SLOTS_HINT;
+	kept->ready = status.state == STATE_READY;
+	gms_put_fixed(&body, kept->handle, sizeof kept->handle);
+	wire_put_status(&body, &status);
+	if (wire_buffers_equal(&body, &kept->reported))
+		return;
+
+	wire_put_message(packet, LINK_STATUS, &body);
+	caller = MemoryContextSwitchTo(agent->definitions);
+	kept->reported.length = 0;
+	gms_put_bytes(&kept->reported, body.data, body.length);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+feed_input(Channel *channel, int input, Count *count)
+{
+	const Delta *news = &count->news;
+	bool is_total = news->shape.depth == 0;
+
+	if (!channel->in_step || news->dense || (is_total && news->totals[TOTAL_WEIGHT] != 0))
+		gms_site_set(channel->site, input, delta_vector(&count->sum));
+	else if (news->key_count > 0)
+		gms_site_update(channel->site, input, news->keys, news->key_count);
+	else
+		return;
+	channel->stirred = true;
+}
+
+/* While an input is not ready, the site keeps the last vectors that were right. */
+static void
+feed_site(const Agent *agent, Channel *channel, WatchNews news)
+{
+	int inputs = gms_function_inputs(channel->problem.function);
+
+	channel->in_step &= news == WATCH_ADDED;
+	for (int input = 0; input < inputs; input++)
+		if (channel->inputs[input] >= 0 && !agent->kept[channel->inputs[input]].ready)
+		{
+			channel->in_step = false;
+			return;
+		}
+	for (int input = 0; input < inputs; input++)
+		if (channel->inputs[input] >= 0)
+			feed_input(channel, input, list_nth(agent->watch.fold->counts, channel->inputs[input]));
+	channel->started = channel->in_step = true;
+}
+
+static void
+run_site(const Agent *agent, Channel *channel, WatchNews news, GmsBuffer *packet)
+{
+	MemoryContext caller = MemoryContextSwitchTo(channel->context);
+	GmsBuffer message = {0};
+
+	if (news != WATCH_NOTHING)
+		feed_site(agent, channel, news);
+	if (channel->stirred)
+		gms_site_send(channel->site, &message);
+	channel->stirred = false;
+	MemoryContextSwitchTo(caller);
+	if (message.length > 0)
+		wire_put_message(packet, channel->tag, &message);
+	gms_buffer_free(&message);
+}
+
+void
+agent_poll(Agent *agent, GmsBuffer *packet)
+{
+	HASH_SEQ_STATUS scan;
+	Channel *channel;
+	WatchNews news;
+
+	if (agent->rivalled && clock_is_due(&agent->reclaim_due, RECLAIM_INTERVAL_MS))
+		agent->rivalled = claims_replace(agent->claimant, agent->watch.summaries);
+	if (agent->watch.summaries == NIL)
+		return;
+
+	news = watch_advance(&agent->watch);
+	for (int i = 0; news != WATCH_NOTHING && i < list_length(agent->watch.summaries); i++)
+		report_status(agent, &agent->kept[i], list_nth(agent->watch.fold->counts, i), packet);
+	hash_seq_init(&scan, agent->channels);
+	while ((channel = hash_seq_search(&scan)) != NULL)
+		run_site(agent, channel, news, packet);
+}

@@ -1,0 +1,222 @@
+#include "node/reading.h"
+
+#include "access/xact.h"
+#include "access/xlog.h"
+#include "catalog/pg_inherits.h"
+#include "storage/lmgr.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "support/clock.h"
+#include "support/guard.h"
+#include "support/workers.h"
+
+/* How long to wait for a count that is not getting anywhere. */
+#define PATIENCE_MS 1000
+#define LONGEST_NAP_MS 100
+
+/* The stored summaries have bindings and versions, which the janitor may just have changed. */
+static Fold *
+survey_stored(const List *summaries)
+{
+	List *stored = NIL;
+	ListCell *cell;
+
+	AcceptInvalidationMessages();
+	foreach(cell, summaries)
+	{
+		Summary *summary = lfirst(cell);
+
+		stored = lappend(stored, summary_for(summary->spec, summary->author));
+	}
+	return fold_create(stored);
+}
+
+static Fold *
+read_once(const List *summaries)
+{
+	Fold *fold = survey_stored(summaries);
+	Snapshot snapshot = tallies_open(true);
+
+	fold_read(fold, snapshot);
+	tallies_close(snapshot);
+	return fold;
+}
+
+static SummaryStatus
+worst_status(const Fold *fold)
+{
+	SummaryStatus worst = {.state = STATE_READY};
+	ListCell *cell;
+
+	foreach(cell, fold->counts)
+	{
+		SummaryStatus status = count_status(lfirst(cell));
+
+		if (status.state > worst.state)
+			worst = status;
+	}
+	return worst;
+}
+
+static bool
+is_being_counted(const Fold *fold)
+{
+	WorkerNotice janitor;
+	ListCell *cell;
+
+	foreach(cell, fold->counts)
+		if (!TransactionIdIsValid(((Count *) lfirst(cell))->survey->summary->version))
+			return false;
+	return worker_wake(WORKER_JANITOR) && worker_read_notice(WORKER_JANITOR, &janitor) &&
+		   OidIsValid(janitor.scanned_leaf);
+}
+
+/* A transaction that has written may be the very one that the count is waiting for. */
+static Fold *
+await_count(const List *summaries, ScanObserver keep_alive)
+{
+	MemoryContext attempt =
+		AllocSetContextCreate(CurrentMemoryContext, "gmsketch reading", ALLOCSET_DEFAULT_SIZES);
+	bool may_wait = !RecoveryInProgress() && !TransactionIdIsValid(GetTopTransactionIdIfAny());
+	Milliseconds give_up_at = clock_now() + PATIENCE_MS;
+
+	for (long pause = 2;; pause = Min(2 * pause, LONGEST_NAP_MS))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(attempt);
+		Fold *fold = read_once(summaries);
+		bool building = worst_status(fold).state == STATE_BUILDING;
+
+		MemoryContextSwitchTo(caller);
+		if (!building || !may_wait)
+			return fold;
+		if (is_being_counted(fold))
+			give_up_at = clock_now() + PATIENCE_MS;
+		if (clock_now() > give_up_at)
+			return fold;
+		MemoryContextReset(attempt);
+		keep_alive(InvalidOid, 0);
+		nap(pause);
+	}
+}
+
+/* With their tables locked, a second survey cannot be overtaken. */
+static Fold *
+survey_under_lock(const List *summaries, const Fold *unlocked)
+{
+	ListCell *cell;
+
+	foreach(cell, unlocked->counts)
+	{
+		const List *tables = ((Count *) lfirst(cell))->survey->tables;
+
+		if (tables == NIL)
+			continue;
+		LockRelationOid(linitial_oid(tables), AccessShareLock);
+		(void) find_all_inheritors(linitial_oid(tables), AccessShareLock, NULL);
+	}
+	return survey_stored(summaries);
+}
+
+static void
+report_broken(const char *problem)
+{
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("the stream is broken: %s", problem));
+}
+
+static Delta *
+scan_summary(const Survey *survey, Snapshot snapshot, ScanObserver keep_alive)
+{
+	Counter *counter = palloc(sizeof *counter);
+	ListCell *cell;
+
+	if (survey->problem)
+		report_broken(error_summary(survey->problem));
+	*counter = counter_empty(evaluator_create(survey->expression));
+	foreach(cell, survey->leaves)
+	{
+		const Leaf *leaf = lfirst(cell);
+
+		LockRelationOid(leaf->relid, AccessShareLock);
+		scan_leaf(leaf->relid, snapshot, &(ScanTarget){counter, leaf->columns}, 1, keep_alive);
+	}
+	return &counter->delta;
+}
+
+/* Leaves the fold as it was at the returned snapshot, which the caller unregisters. */
+static Snapshot
+read_for_scan(Fold *fold)
+{
+	Snapshot snapshot = tallies_open(true);
+
+	fold_read(fold, snapshot);
+	change_log_unlock();
+	return snapshot;
+}
+
+Reading *
+read_summaries(const List *summaries, ScanObserver keep_alive)
+{
+	Reading *readings = palloc(list_length(summaries) * sizeof *readings);
+	Fold *fold = await_count(summaries, keep_alive);
+	Snapshot snapshot = NULL;
+
+	if (worst_status(fold).state == STATE_BUILDING)
+	{
+		fold = survey_under_lock(summaries, fold);
+		snapshot = read_for_scan(fold);
+	}
+	for (int i = 0; i < list_length(summaries); i++)
+	{
+		Count *count = list_nth(fold->counts, i);
+		SummaryStatus status = count_status(count);
+		Delta *sum = &count->sum;
+
+		if (worst_status(fold).state == STATE_BROKEN)
+			report_broken(worst_status(fold).problem);
+		if (status.state == STATE_BUILDING)
+			sum = scan_summary(count->survey, snapshot, keep_alive);
+		if (totals_problem(sum->totals))
+			report_broken(totals_problem(sum->totals));
+		readings[i] = (Reading){count->survey->expression->family, delta_vector(sum)};
+	}
+	if (snapshot)
+		UnregisterSnapshot(snapshot);
+	return readings;
+}
+
+static const char *
+compare(Delta *kept, Delta *scanned, GmsShape shape)
+{
+	const int64 *left = delta_vector(kept);
+	const int64 *right = delta_vector(scanned);
+	size_t wrong = 0;
+
+	for (size_t i = 0; i < gms_shape_counters(shape); i++)
+		wrong += left[i] != right[i];
+	if (wrong == 0)
+		return NULL;
+	return psprintf("%zu of %zu counters differ from a scan of the rows; rebuild the stream", wrong,
+					gms_shape_counters(shape));
+}
+
+const char *
+verify_summary(Summary *summary, ScanObserver keep_alive)
+{
+	List *summaries = list_make1(summary);
+	Fold *fold = survey_under_lock(summaries, await_count(summaries, keep_alive));
+	Snapshot snapshot = read_for_scan(fold);
+	Count *count = linitial(fold->counts);
+	SummaryStatus status = count_status(count);
+	const char *problem = status.problem;
+
+	if (status.state == STATE_BUILDING)
+		problem = "the stream is still building";
+	if (status.state == STATE_READY)
+		problem = compare(&count->sum, scan_summary(count->survey, snapshot, keep_alive),
+						  spec_vector_shape(summary->spec));
+	UnregisterSnapshot(snapshot);
+	return problem;
+}

@@ -1,0 +1,23 @@
+/* Reading summaries once, as of now. */
+#ifndef GMSKETCH_READING_H
+#define GMSKETCH_READING_H
+
+#include "node/fold.h"
+#include "node/scan.h"
+
+typedef struct Reading
+{
+	const char *family;
+	const int64 *vector;
+} Reading;
+
+/*
+ * One reading for each summary, all at one snapshot. Waits for an initial count that is under way,
+ * and scans the rows itself if none can be had. Raises an error for a broken summary.
+ */
+extern Reading *read_summaries(const List *summaries, ScanObserver keep_alive);
+
+/* Compares the summary with a scan of the rows. Returns NULL, or what is wrong. */
+extern const char *verify_summary(Summary *summary, ScanObserver keep_alive);
+
+#endif

@@ -1,0 +1,116 @@
+#include "node/requests.h"
+
+#include "access/xlog.h"
+#include "miscadmin.h"
+#include "utils/timestamp.h"
+
+#include "catalog/store.h"
+#include "core/counter_codec.h"
+#include "core/protocol/protocol.h"
+#include "node/claims.h"
+#include "node/reading.h"
+#include "support/clock.h"
+#include "support/workers.h"
+
+#define KEEP_ALIVE_MS 1000
+
+/* A message of level INFO reaches the client whatever its settings. */
+static void
+tell_client_to_wait(Oid leaf, float done)
+{
+	static Milliseconds due;
+
+	if (clock_is_due(&due, KEEP_ALIVE_MS))
+		ereport(INFO, errmsg("gmsketch is still counting"));
+}
+
+static void
+keep_quiet(Oid leaf, float done)
+{
+}
+
+/* A physical copy of a database has its identity, but not its server's start time. */
+static void
+identify(GmsBuffer *reply)
+{
+	wire_put_text(reply, psprintf(UINT64_FORMAT "/%u", GetSystemIdentifier(), MyDatabaseId));
+	gms_put_fixed(reply, PgStartTime, sizeof PgStartTime);
+}
+
+static void
+read_vectors(const List *summaries, ScanObserver keep_alive, GmsBuffer *reply)
+{
+	Reading *readings = read_summaries(summaries, keep_alive);
+
+	for (int i = 0; i < list_length(summaries); i++)
+	{
+		const Spec *spec = ((Summary *) list_nth(summaries, i))->spec;
+
+		wire_put_text(reply, readings[i].family);
+		gms_counters_encode(reply, readings[i].vector, gms_shape_counters(spec_vector_shape(spec)));
+	}
+}
+
+static void
+forget(uint64 coordinator)
+{
+	if (coordinator == 0)
+		wire_report_malformed();
+	if (RecoveryInProgress())
+		ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION), errmsg("the node is a standby"));
+	claims_replace((Claimant){.coordinator = coordinator}, NIL);
+}
+
+static List *
+get_summaries(GmsReader *request, bool is_local, int most)
+{
+	List *summaries = NIL;
+	uint64 handle;
+
+	do
+		summaries = lappend(summaries, summary_get(request, is_local, &handle));
+	while (gms_remaining(request) > 0 && list_length(summaries) < most);
+	wire_check_finished(request);
+	return summaries;
+}
+
+GmsBuffer
+node_answer(GmsReader request, bool is_local)
+{
+	ScanObserver keep_alive = is_local ? keep_quiet : tell_client_to_wait;
+	GmsBuffer reply = {0};
+
+	wire_check_version(gms_get_varint(&request));
+	store_check_version();
+	switch ((RequestKind) gms_get_bounded(&request, REQUEST_FORGET))
+	{
+		case REQUEST_IDENTIFY:
+			identify(&reply);
+			break;
+		case REQUEST_CHECK:
+			wire_put_text(&reply, survey_strictly(linitial(get_summaries(&request, is_local, 1)))
+									  ->expression->family);
+			break;
+		case REQUEST_READ:
+			read_vectors(get_summaries(&request, is_local, GMS_MAX_INPUTS), keep_alive, &reply);
+			break;
+		case REQUEST_VERIFY:
+			wire_put_text(
+				&reply, verify_summary(linitial(get_summaries(&request, is_local, 1)), keep_alive));
+			break;
+		case REQUEST_FORGET:
+			forget(gms_get_fixed(&request, sizeof(uint64)));
+			break;
+	}
+	wire_check_finished(&request);
+	return reply;
+}
+
+PG_FUNCTION_INFO_V1(gmsketch_node_request);
+Datum
+gmsketch_node_request(PG_FUNCTION_ARGS)
+{
+	GmsBuffer reply = node_answer(bytea_reader(PG_GETARG_DATUM(0)), false);
+
+	return bytea_datum(reply.data, reply.length);
+}
