@@ -1,0 +1,33 @@
+/* Asking several nodes something at once, from the caller's own session; see RequestKind. */
+#ifndef GMSKETCH_CALLS_H
+#define GMSKETCH_CALLS_H
+
+#include "catalog/definitions.h"
+#include "catalog/wire.h"
+
+typedef struct Call
+{
+	const NodeDefinition *node;
+	GmsBuffer request;
+	GmsReader reply;
+	ErrorData *error; /* instead of a reply */
+} Call;
+
+extern Call *call_create(const NodeDefinition *node, RequestKind kind);
+
+/* Raises an error unless the stream's owner may use the node. */
+extern void call_add_spec(Call *call, const StreamDefinition *stream, const Spec *spec);
+
+/* The first raises the first error that occurs, naming its node. The second only records errors. */
+extern void calls_make(const List *calls);
+extern void calls_attempt(const List *calls);
+
+extern void call_raise_error(const Call *call) pg_attribute_noreturn();
+
+/* One call for each node that the stream covers, about this spec. */
+extern List *calls_about(const StreamDefinition *stream, const Spec *spec, RequestKind kind);
+
+/* Reads a reply that is one piece of text, or NULL. */
+extern char *call_text(Call *call);
+
+#endif

@@ -1,0 +1,17 @@
+/* Checking definitions against the nodes, before they are stored. */
+#ifndef GMSKETCH_CHECKS_H
+#define GMSKETCH_CHECKS_H
+
+#include "coordinator/calls.h"
+
+/* Returns the key family that the replies to REQUEST_CHECK agree on, or NULL if there are none. */
+extern char *agreed_family(const List *calls, const char *stream);
+
+/* Checks the spec on every node of the stream, and returns its key family. */
+extern char *check_on_nodes(const StreamDefinition *stream, const Spec *spec);
+
+/* `left_side` and `right_side` say whose keys these are. */
+extern void check_same_family(const char *left, const char *left_side, const char *right,
+							  const char *right_side);
+
+#endif

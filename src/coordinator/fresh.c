@@ -1,0 +1,181 @@
+#include "coordinator/fresh.h"
+
+#include "funcapi.h"
+#include "utils/timestamp.h"
+
+#include "catalog/access.h"
+#include "coordinator/checks.h"
+#include "core/counter_codec.h"
+#include "support/guard.h"
+#include "type/sketch_value.h"
+
+/* One spec, summed over nodes. */
+typedef struct Sum
+{
+	const StreamDefinition *stream;
+	const Spec *spec;
+	int64 *counters;
+} Sum;
+
+/* The key family that the first reply gave, and whose it was. */
+typedef struct Family
+{
+	const char *name;
+	const char *source;
+} Family;
+
+static void
+add_reply(Sum *sum, Call *call, Family *family)
+{
+	const char *source =
+		psprintf("stream \"%s\" on node \"%s\"", sum->stream->name, call->node->name);
+	const char *name = wire_get_required_text(&call->reply);
+
+	if (family->name)
+		check_same_family(family->name, family->source, name, source);
+	*family = (Family){name, source};
+	sketch_check_overflow(!gms_counters_decode_add(
+		&call->reply, sum->counters, gms_shape_counters(spec_vector_shape(sum->spec))));
+}
+
+/* Returns the number of nodes that were asked. */
+static int
+gather(Sum *sums, int count, const List *nodes, Family *family)
+{
+	List *calls = NIL;
+	ListCell *cell;
+
+	for (Sum *sum = sums; sum < sums + count; sum++)
+	{
+		stream_check_not_paused(sum->stream);
+		sum->counters = palloc0(gms_shape_counters(spec_vector_shape(sum->spec)) * sizeof(int64));
+	}
+	foreach(cell, nodes)
+	{
+		Call *call = call_create(lfirst(cell), REQUEST_READ);
+
+		for (Sum *sum = sums; sum < sums + count; sum++)
+			if (stream_covers(sum->stream, call->node))
+			{
+				call_add_spec(call, sum->stream, sum->spec);
+				calls = list_append_unique_ptr(calls, call);
+			}
+	}
+
+	calls_make(calls);
+	foreach(cell, calls)
+	{
+		Call *call = lfirst(cell);
+
+		for (Sum *sum = sums; sum < sums + count; sum++)
+			if (stream_covers(sum->stream, call->node))
+				add_reply(sum, call, family);
+		wire_check_finished(&call->reply);
+	}
+	return list_length(calls);
+}
+
+Answer
+fresh_answer(const MonitorDefinition *monitor)
+{
+	Answer answer = {.monitor = monitor->id, .as_of = GetCurrentTimestamp()};
+	List *streams = monitor_streams(monitor);
+	Question question = monitor_question(monitor, linitial(streams));
+	GmsProblem problem = question_problem(&question);
+	const int64 *inputs[GMS_MAX_INPUTS] = {0};
+	Sum sums[GMS_MAX_INPUTS];
+	GmsAnswer exact;
+
+	for (int i = 0; i < list_length(streams); i++)
+		sums[i] = (Sum){list_nth(streams, i), monitor_input(monitor, list_nth(streams, i)), NULL};
+	answer.nodes_total = gather(sums, list_length(streams), nodes_load(), &(Family){0});
+	answer.nodes_current = answer.nodes_total;
+	for (int i = 0; i < list_length(streams); i++)
+		inputs[i] = sums[i].counters;
+	exact = problem_solve(&problem, inputs);
+	answer.interval = problem_interval(&problem, &exact, problem_constant_size(&problem),
+									   streams_have_weights(streams));
+	return answer;
+}
+
+static StreamDefinition *
+stream_to_read(FunctionCallInfo fcinfo)
+{
+	StreamDefinition *stream = stream_named(required_text(fcinfo, 0, "the stream's name"));
+
+	check_ownership(stream->owner, "stream", stream->name);
+	wake_coordinator();
+	return stream;
+}
+
+PG_FUNCTION_INFO_V1(gmsketch_stream_sketch);
+Datum
+gmsketch_stream_sketch(PG_FUNCTION_ARGS)
+{
+	const StreamDefinition *stream = stream_to_read(fcinfo);
+	const char *node = optional_text(fcinfo, 1, "node");
+	List *nodes = node ? list_make1(node_named(node)) : nodes_load();
+	Sum sum = {stream, &stream->spec, NULL};
+	Family family = {0};
+
+	if (gather(&sum, 1, nodes, &family) == 0 && node)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("stream \"%s\" does not cover node \"%s\"", stream->name, node));
+	return sketch_from_counters(stream->spec.shape, stream->spec.seed,
+								family.name ? family.name : stream->family, sum.counters);
+}
+
+/* The stream's own summary, and those of the ranges that are counted beside it. */
+static List *
+specs_of(const StreamDefinition *stream)
+{
+	List *specs = list_make1((void *) &stream->spec);
+	ListCell *cell;
+
+	foreach(cell, monitors_load())
+	{
+		const MonitorDefinition *monitor = lfirst(cell);
+
+		if (monitor->kind == MONITOR_RANGE && names_include(monitor->streams, stream->name))
+			specs = lappend(specs, monitor_input(monitor, stream));
+	}
+	return specs;
+}
+
+PG_FUNCTION_INFO_V1(gmsketch_verify);
+Datum
+gmsketch_verify(PG_FUNCTION_ARGS)
+{
+	const StreamDefinition *stream = stream_to_read(fcinfo);
+	const char *problems[MAX_NODES + 1] = {0};
+	List *calls = NIL;
+	ListCell *spec;
+	ListCell *cell;
+
+	stream_check_not_paused(stream);
+	InitMaterializedSRF(fcinfo, 0);
+	foreach(spec, specs_of(stream))
+	{
+		calls = calls_about(stream, lfirst(spec), REQUEST_VERIFY);
+		calls_attempt(calls);
+		foreach(cell, calls)
+		{
+			Call *call = lfirst(cell);
+			const char **problem = &problems[Min(foreach_current_index(cell), MAX_NODES)];
+
+			if (!*problem)
+				*problem = call->error ? error_summary(call->error) : call_text(call);
+		}
+	}
+	foreach(cell, calls)
+	{
+		const char *problem = problems[Min(foreach_current_index(cell), MAX_NODES)];
+		StoreRow row = {0};
+
+		row_put_text(&row, ((Call *) lfirst(cell))->node->name);
+		row_put(&row, BoolGetDatum(problem == NULL));
+		row_put_text(&row, problem);
+		row_return_next(&row, fcinfo);
+	}
+	return 0;
+}

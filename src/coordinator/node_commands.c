@@ -1,0 +1,150 @@
+/* add_node and remove_node. */
+#include "postgres.h"
+
+#include "catalog/access.h"
+#include "coordinator/checks.h"
+#include "coordinator/server.h"
+#include "support/locks.h"
+#include "support/random_id.h"
+
+static bool
+same_reply(const Call *left, const Call *right)
+{
+	return !left->error && !right->error &&
+		   gms_remaining(&left->reply) == gms_remaining(&right->reply) &&
+		   memcmp(left->reply.next, right->reply.next, gms_remaining(&left->reply)) == 0;
+}
+
+/* A twin that cannot be reached now is caught later, when both links are up. */
+static void
+identify_node(NodeDefinition *node)
+{
+	Call *call = call_create(node, REQUEST_IDENTIFY);
+	List *suspects = NIL;
+	GmsReader reply;
+	ListCell *cell;
+
+	calls_make(list_make1(call));
+	reply = call->reply;
+	node->identity = wire_get_required_text(&reply);
+	foreach(cell, nodes_load())
+	{
+		const NodeDefinition *other = lfirst(cell);
+
+		if (!other->server || strcmp(other->identity, node->identity) == 0)
+			suspects = lappend(suspects, call_create(other, REQUEST_IDENTIFY));
+	}
+
+	calls_attempt(suspects);
+	foreach(cell, suspects)
+		if (same_reply(call, lfirst(cell)))
+			ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+					errmsg("that database is already the node \"%s\"",
+						   ((Call *) lfirst(cell))->node->name),
+					errdetail("Its rows would be counted twice."));
+}
+
+static void
+check_streams_on(const NodeDefinition *node)
+{
+	ListCell *cell;
+
+	foreach(cell, streams_load())
+	{
+		const StreamDefinition *stream = lfirst(cell);
+		Call *call = call_create(node, REQUEST_CHECK);
+
+		if (!stream_covers(stream, node) || !stream_may_use(stream, node))
+			continue;
+		call_add_spec(call, stream, &stream->spec);
+		calls_attempt(list_make1(call));
+		if (call->error)
+		{
+			call->error->detail =
+				psprintf("The stream \"%s\" covers every node that is added.", stream->name);
+			call_raise_error(call);
+		}
+		check_same_family(stream->family, psprintf("stream \"%s\"", stream->name),
+						  wire_get_required_text(&call->reply),
+						  psprintf("node \"%s\"", node->name));
+	}
+}
+
+PG_FUNCTION_INFO_V1(gmsketch_add_node);
+Datum
+gmsketch_add_node(PG_FUNCTION_ARGS)
+{
+	NodeDefinition node = {.name = required_text(fcinfo, 0, "name"), .id = random_id()};
+	const char *conninfo = required_text(fcinfo, 1, "conninfo");
+
+	definitions_lock("add_node()");
+	check_new_name(TABLE_NODE, node.name);
+	node.server = server_create(node.name, node.id, conninfo);
+	identify_node(&node);
+	check_streams_on(&node);
+	node_store(&node);
+	PG_RETURN_VOID();
+}
+
+static void
+leave_streams(const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, streams_load())
+	{
+		StreamDefinition *stream = lfirst(cell);
+		ListCell *listed;
+
+		if (!names_include(stream->nodes, name))
+			continue;
+		foreach(listed, stream->nodes)
+			if (strcmp(lfirst(listed), name) == 0)
+				stream->nodes = foreach_delete_current(stream->nodes, listed);
+		stream_store(stream);
+	}
+}
+
+/* A live link says its own goodbye once this commits; the request is for the claims of dead ones.
+ */
+static void
+release_node(const NodeDefinition *node, bool force)
+{
+	Call *call = call_create(node, REQUEST_FORGET);
+
+	lock_take(LOCK_NODE_REMOVAL, node->id);
+	gms_put_fixed(&call->request, node->id, sizeof node->id);
+	calls_attempt(list_make1(call));
+	if (call->error && !force)
+	{
+		call->error->hint = "Use force => true to remove the node without cleaning it up.";
+		call_raise_error(call);
+	}
+	if (call->error)
+		ereport(WARNING,
+				errmsg("could not clean up node \"%s\": %s", node->name, call->error->message),
+				errhint("If it returns, run SELECT gmsketch.forget_coordinator(" INT64_FORMAT
+						") there.",
+						node->id));
+}
+
+PG_FUNCTION_INFO_V1(gmsketch_remove_node);
+Datum
+gmsketch_remove_node(PG_FUNCTION_ARGS)
+{
+	const char *name = required_text(fcinfo, 0, "name");
+	bool force = DatumGetBool(required_argument(fcinfo, 1, "force"));
+	const NodeDefinition *node;
+
+	definitions_lock("remove_node()");
+	node = node_named(name);
+	if (!node->server)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the node \"%s\" cannot be removed", name));
+	server_check_ownership(node);
+	release_node(node, force);
+	leave_streams(name);
+	server_drop(node);
+	definition_delete(TABLE_NODE, name);
+	PG_RETURN_VOID();
+}

@@ -1,0 +1,32 @@
+/* What the worker keeps in tables, for standbys and for its own next start. */
+#ifndef GMSKETCH_RECORDS_H
+#define GMSKETCH_RECORDS_H
+
+#include "catalog/store.h"
+#include "coordinator/board.h"
+
+/* The id of a row about one node's part in a stream or monitor. */
+static inline int64
+part_id(int64 whole, int64 node)
+{
+	return whole ^ node;
+}
+
+/* Each load returns false, and changes nothing, if there is no such row. */
+extern bool answer_load(int64 monitor, Answer *answer);
+extern void answer_save(const Answer *answer);
+
+/* Appends the columns of `estimate`. */
+extern void answer_put(StoreRow *row, const Answer *answer);
+
+extern bool stream_state_load(int64 part, int64 generation, SummaryStatus *status);
+extern void stream_state_save(int64 part, int64 generation, const SummaryStatus *status);
+
+/* The last known vectors of a node that is out of reach, one after the other. */
+extern bool contribution_load(int64 part, TimestampTz *as_of, int64 *counters, size_t count);
+extern void contribution_save(int64 part, TimestampTz as_of, const int64 *counters, size_t count);
+
+/* Deletes the rows whose id is not among these, which it sorts. */
+extern void records_keep_only(StoreTable table, int64 *ids, size_t count);
+
+#endif

@@ -1,0 +1,30 @@
+/* A node's connection options, kept as a foreign server and its owner's user mapping. */
+#ifndef GMSKETCH_SERVER_H
+#define GMSKETCH_SERVER_H
+
+#include "catalog/definitions.h"
+
+typedef struct ServerOptions
+{
+	List *options; /* of DefElem */
+	bool trusted;  /* a superuser owns the server */
+} ServerOptions;
+
+/* Returns the new server's name. */
+extern char *server_create(const char *node_name, int64 node_id, const char *conninfo);
+
+/* Both do nothing if the server is gone. */
+extern void server_check_ownership(const NodeDefinition *node);
+extern void server_drop(const NodeDefinition *node);
+
+/* Raises an error if an untrusted owner could borrow this server's own credentials with them. */
+extern ServerOptions server_options(const NodeDefinition *node);
+
+/* Returns NULL if it is not set. */
+extern const char *server_option(const ServerOptions *server, const char *name);
+
+extern void server_report_missing_password(void) pg_attribute_noreturn();
+
+extern bool server_is_visible(const NodeDefinition *node);
+
+#endif
