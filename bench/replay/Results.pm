@@ -9,7 +9,7 @@ use FindBin;
 
 our @EXPORT_OK = qw(read_grid read_results write_results results_path payload framed);
 
-my @COLUMNS = qw(settings protocol changes up down messages worst sketch_error seconds);
+my @COLUMNS = qw(settings protocol changes up down messages worst sketch_error seconds finished);
 my $FRAMING = 100;
 
 sub read_lines ($path) {
@@ -21,21 +21,29 @@ sub read_lines ($path) {
 
 # The cells of a grid, each with its group, name, settings and protocols.
 sub read_grid ($grid) {
-    my ( @cells, @protocols );
+    my ( @cells, @protocols, @common );
     for my $line ( grep { /^\w/x } read_lines("$FindBin::Bin/grids/$grid") ) {
         my ( $group, $name, @settings ) = split q{ }, $line;
         if ( $group eq 'protocols' ) {
             @protocols = split /,/x, $name;
             next;
         }
+        if ( $group eq 'common' ) {
+            @common = ( $name, @settings );
+            next;
+        }
+        push @settings, @common;
         push @cells,
           { group => $group, name => $name, settings => "@settings", protocols => [@protocols] };
     }
     return @cells;
 }
 
+# The results of a published grid are kept with it.
 sub results_path ($grid) {
-    return ( $ENV{REPLAY_RESULTS} // "$FindBin::Bin/../../build/replay" ) . "/$grid.tsv";
+    my $published = "$FindBin::Bin/results/$grid.tsv";
+    return "$ENV{REPLAY_RESULTS}/$grid.tsv" if $ENV{REPLAY_RESULTS};
+    return -e $published ? $published : "$FindBin::Bin/../../build/replay/$grid.tsv";
 }
 
 # Results by settings and then protocol. A later line replaces an earlier one.

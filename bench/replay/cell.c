@@ -1,5 +1,6 @@
 #include "cell.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,10 +51,12 @@ apply(Cell *cell, const char *argument)
 		{"split", .text = &cell->split},
 		{"nodes", NULL, &cell->nodes, 1, 10000},
 		{"tolerance", NULL, &cell->tolerance, 0, 0.99},
+		{"threshold", NULL, &cell->threshold, -1e18, 1e18},
 		{"depth", NULL, &cell->depth, 1, GMS_MAX_DEPTH},
 		{"width", NULL, &cell->width, 1, GMS_MAX_WIDTH},
 		{"batch", NULL, &cell->batch, 1, 1e6},
 		{"warmup", NULL, &cell->warmup, 0, 0.99},
+		{"give_up", NULL, &cell->give_up, 0, 1e6},
 		{"seed", NULL, &cell->seed, 0, 1e9},
 		{"rows", NULL, &cell->rows, 1, 1e9},
 		{"domain", NULL, &cell->domain, 1, 1e8},
@@ -85,6 +88,7 @@ cell_parse(int count, char **arguments)
 				 .protocols = "auto",
 				 .nodes = 4,
 				 .tolerance = 0.05,
+				 .threshold = NAN,
 				 .depth = 7,
 				 .width = 1024,
 				 .batch = 1,
@@ -118,6 +122,12 @@ cell_problem(const Cell *cell)
 						  .shape = {(int) cell->depth, (int) cell->width},
 						  .tolerance = cell->tolerance};
 
+	if (!isnan(cell->threshold))
+	{
+		problem.thresholds = &cell->threshold;
+		problem.threshold_count = 1;
+		problem.only_thresholds = true;
+	}
 	if (problem.function == GMS_COUNT)
 		problem.shape = (GmsShape){1, 1};
 	if (!gms_shape_is_valid(problem.shape))

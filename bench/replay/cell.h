@@ -4,7 +4,7 @@
 
 #include "core/protocol/protocol.h"
 
-/* Each field is the command-line setting of the same name; grids/README.md describes them. */
+/* Each field is the command-line setting of the same name; docs/protocols.md describes them. */
 typedef struct Cell
 {
 	const char *function;
@@ -15,10 +15,12 @@ typedef struct Cell
 	const char *split;
 	double nodes;
 	double tolerance;
+	double threshold;
 	double depth;
 	double width;
 	double batch;
 	double warmup;
+	double give_up;
 	double seed;
 	double rows;
 	double domain;

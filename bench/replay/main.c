@@ -1,7 +1,7 @@
 /*
  * Replays one cell under each protocol named, checks the answer after every step, and prints a
  * line for each: protocol, changes, bytes up, bytes down, messages, the largest error as a part of
- * the tolerance, the sketch's own error at the end, and CPU seconds.
+ * the tolerance, the sketch's own error at the end, CPU seconds, and whether it reached the end.
  */
 #include "network.h"
 #include "truth.h"
@@ -45,13 +45,22 @@ apply_change(Replay *replay, Change change)
 		gms_site_update(site, change.input, &update, 1);
 }
 
+/* A threshold allows any error that leaves the estimate on the side of the value. */
+static double
+allowed_error(const GmsProblem *problem, double value, double estimate)
+{
+	if (!problem->only_thresholds)
+		return problem->tolerance * fabs(value);
+	return (value > problem->thresholds[0]) == (estimate > problem->thresholds[0]) ? INFINITY : 0;
+}
+
 static void
 check_answer(Replay *replay, size_t position)
 {
 	const GmsAnswer *answer = &replay->network.answer;
 	double value = truth_value(&replay->truth);
 	double error = fabs(answer->estimate - value);
-	double allowed = replay->truth.problem.tolerance * fabs(value);
+	double allowed = allowed_error(&replay->truth.problem, value, answer->estimate);
 	double slack = ROUNDING * fabs(value);
 	char detail[200];
 
@@ -87,6 +96,13 @@ take_step(Replay *replay, size_t first, size_t end)
 	check_answer(replay, end);
 }
 
+static bool
+is_hopeless(const Cell *cell, const Traffic *traffic, uint64_t changes)
+{
+	return cell->give_up > 0 &&
+		   (double) (traffic->bytes_up + traffic->bytes_down) > cell->give_up * (double) changes;
+}
+
 static void
 replay_protocol(const Cell *cell, const Stream *stream, const GmsProblem *problem, const char *name,
 				double unsketched)
@@ -101,22 +117,23 @@ replay_protocol(const Cell *cell, const Stream *stream, const GmsProblem *proble
 					 .changed = gms_alloc((size_t) cell->nodes * sizeof(bool))};
 	Traffic *traffic = &replay.network.traffic;
 	uint64_t counted = stream->count - warmup;
+	size_t first = warmup;
 
 	if (warmup > 0)
 	{
 		take_step(&replay, 0, warmup);
 		*traffic = (Traffic){0};
 	}
-	for (size_t first = warmup; first < stream->count; first += batch)
+	for (; first < stream->count && !is_hopeless(cell, traffic, counted); first += batch)
 		take_step(&replay, first, first + batch < stream->count ? first + batch : stream->count);
 	if (strcmp(name, "keys") == 0 &&
 		traffic->bytes_up + traffic->bytes_down > BYTES_A_KEY * counted)
 		*traffic = (Traffic){BYTES_A_KEY * counted, 0, traffic->messages};
 
-	printf("%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%.3f\t%.5f\t%.2f\n", name,
+	printf("%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%.3f\t%.5f\t%.2f\t%d\n", name,
 		   counted, traffic->bytes_up, traffic->bytes_down, traffic->messages, replay.worst_error,
 		   unsketched != 0 ? fabs(truth_value(&replay.truth) / unsketched - 1) : 0,
-		   (double) (clock() - start) / CLOCKS_PER_SEC);
+		   (double) (clock() - start) / CLOCKS_PER_SEC, first >= stream->count);
 	(void) fflush(stdout);
 	network_destroy(&replay.network);
 	truth_destroy(&replay.truth);

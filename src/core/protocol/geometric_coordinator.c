@@ -8,10 +8,10 @@
 #include "core/vector.h"
 
 /* A balance must leave its sites this part of the zone's clearance. */
-#define LEAST_MARGIN 0.2
+#define LEAST_MARGIN 0.1
 
 /* The balances of a round may take in this many sites for each that there is. */
-#define MOST_BALANCED 1.0
+#define MOST_BALANCED 2
 
 typedef struct GeometricCoordinator
 {

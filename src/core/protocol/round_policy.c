@@ -3,8 +3,8 @@
 #include <math.h>
 
 #define MEMORY 0.7
-#define LEAST_WAIT 2
-#define MOST_LOSSES 4
+#define LEAST_WAIT 16
+#define MOST_LOSSES 2
 
 /* What streaming is taken to cost until it has been measured. */
 #define BYTES_A_CHANGE 4
