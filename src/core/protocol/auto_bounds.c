@@ -8,10 +8,10 @@
 #define ROUNDING 0x1p-40
 
 /* The part of the tolerance that goes to scalars, when both kinds of budget need some. */
-#define LEAST_SCALAR_SHARE 0.2
-#define MOST_SCALAR_SHARE 0.8
+#define LEAST_SCALAR_SHARE 0.05
+#define MOST_SCALAR_SHARE 0.95
 #define FIRST_SCALAR_SHARE 0.4
-#define SHARE_CHOICES 7
+#define SHARE_CHOICES 19
 
 /* An input is taken to press at least this hard, for its length, as the other does. */
 #define LEAST_PRESSURE_RATIO 0.002
@@ -44,6 +44,16 @@ gms_view_outline(const GmsView *view)
 	}
 	outline.centre = gms_median(centres, view->problem->shape.depth);
 	return outline;
+}
+
+double
+gms_summed_scalar(const GmsProblem *problem, const GmsRowView *outline, int input)
+{
+	double slope = outline->slope[gms_other_input(gms_function_inputs(problem->function), input)];
+
+	if (problem->function == GMS_LINEAR || problem->function == GMS_COUNT)
+		return outline->centre;
+	return slope > 0 ? outline->centre / slope : 0;
 }
 
 /*
@@ -200,20 +210,28 @@ totals_at_share(const GmsProblem *problem, const GmsRowView *outline, const GmsB
 }
 
 static double
-cost_of(const GmsBudgets *pressures, const GmsBudgets *totals)
+cost_of(const GmsDemand *demand, const GmsBudgets *totals)
 {
 	double cost = 0;
 
 	for (int budget = 0; budget < GMS_MAX_BUDGETS; budget++)
-		if (totals->of[budget] > 0)
-			cost += pressures->of[budget] / totals->of[budget];
+	{
+		double total = totals->of[budget];
+
+		if (total > 0)
+			cost += demand->pressures.of[budget] / total;
+		if (total > 0 && total < demand->present.of[budget] &&
+			budget % GMS_BUDGET_KINDS == GMS_RESIDUE)
+			cost += demand->inertia * log(demand->present.of[budget] / total);
+	}
 	return cost;
 }
 
 GmsBudgets
-gms_share_tolerance(const GmsProblem *problem, const GmsRowView *outline,
-					const GmsBudgets *pressures, double fill)
+gms_share_tolerance(const GmsProblem *problem, const GmsRowView *outline, const GmsDemand *demand,
+					double fill)
 {
+	const GmsBudgets *pressures = &demand->pressures;
 	double value = problem->function == GMS_SELF_JOIN ? outline->centre : fabs(outline->centre);
 	double room = fill * problem->tolerance * value;
 	GmsBudgets best = {0};
@@ -233,7 +251,7 @@ gms_share_tolerance(const GmsProblem *problem, const GmsRowView *outline,
 					   (MOST_SCALAR_SHARE - LEAST_SCALAR_SHARE) * choice / (SHARE_CHOICES - 1);
 		GmsBudgets totals = totals_at_share(problem, outline, pressures, room, share);
 
-		if (cost_of(pressures, &totals) < cost_of(pressures, &best))
+		if (cost_of(demand, &totals) < cost_of(demand, &best))
 			best = totals;
 	}
 	return best;

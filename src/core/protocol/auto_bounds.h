@@ -10,6 +10,14 @@ typedef struct GmsBudgets
 	double of[GMS_MAX_BUDGETS];
 } GmsBudgets;
 
+/* A total costs its pressure divided by itself, and a residue's has a price for being lowered. */
+typedef struct GmsDemand
+{
+	GmsBudgets pressures;
+	GmsBudgets present;
+	double inertia; /* the price of dividing a present residue total by e */
+} GmsDemand;
+
 /*
  * What the coordinator knows of a row. The summed mirrors of an input are `slope` times its
  * reference, plus a vector no longer than `stray`. A linear function needs only the centre.
@@ -32,14 +40,14 @@ typedef struct GmsView
 /* The median centre, with the largest of all else: no median is wider than this row. */
 extern GmsRowView gms_view_outline(const GmsView *view);
 
+/* About the sum over the sites of what an input's scalars measure; 0 if it has no lens. */
+extern double gms_summed_scalar(const GmsProblem *problem, const GmsRowView *outline, int input);
+
 /* Sets the estimate and its bounds. It is settled if the estimate is within tolerance of both. */
 extern GmsAnswer gms_bound_value(const GmsView *view, const GmsBudgets *totals);
 
-/*
- * The totals that take up `fill` of the tolerance at the least cost, if each costs its pressure
- * divided by its total.
- */
+/* The totals that take up `fill` of the tolerance at the least cost. */
 extern GmsBudgets gms_share_tolerance(const GmsProblem *problem, const GmsRowView *outline,
-									  const GmsBudgets *pressures, double fill);
+									  const GmsDemand *demand, double fill);
 
 #endif

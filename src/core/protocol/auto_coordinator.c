@@ -6,12 +6,18 @@
 #include "core/memory.h"
 #include "core/protocol/auto.h"
 
+/* A patch's bytes fall faster with its budget than messages do. */
+#define BYTES_WEIGHT 1.0
+/* The more keys a site has, the more of its residue is noise, which is dear to remove. */
+#define INERTIA 1.0
+
 #define UNITS_SQUARED (GMS_UNITS * GMS_UNITS)
 
 /* One input's part of a report. */
 typedef struct Section
 {
 	bool has_patch;
+	bool patch_was_forced; /* and not just taken along */
 	bool has_scalars;
 	GmsPatch patch;
 	GmsWide changes[GMS_MAX_DEPTH];
@@ -47,7 +53,7 @@ coordinator_destroy(GmsCoordinator *coordinator)
 	for (int site = 0; site < coordinator->sites; site++)
 		free_link(state, site);
 	for (int input = 0; input < coordinator->inputs; input++)
-		gms_patch_free(&state->reference_patches[input]);
+		gms_reference_state_free(&state->references[input]);
 	gms_mirrors_destroy(&state->mirrors);
 	gms_ledger_destroy(&state->ledger);
 	gms_free(state->links);
@@ -157,8 +163,8 @@ coordinator_detach(GmsCoordinator *coordinator, int site)
 	free_link(state, site);
 }
 
-static GmsBooks
-books_under(const GmsCoordinator *coordinator, int site, const GmsTerms *terms)
+GmsBooks
+gms_auto_books(const GmsCoordinator *coordinator, int site, const GmsTerms *terms)
 {
 	GmsAutoCoordinator *state = coordinator->state;
 	GmsBooks books = {{&state->links[site]->dictionary.set}};
@@ -180,9 +186,11 @@ read_section(GmsCoordinator *coordinator, GmsCoder *coder, int site, int input,
 
 	section->patch = (GmsPatch){0};
 	section->has_patch = gms_code_bit(coder, &channel->has_patch, false);
+	section->patch_was_forced =
+		section->has_patch && gms_code_bit(coder, &channel->patch_was_forced, false);
 	if (section->has_patch)
 	{
-		GmsBooks books = books_under(coordinator, site, terms);
+		GmsBooks books = gms_auto_books(coordinator, site, terms);
 
 		gms_code_patch(coder, &link->patch_model, &books, coordinator->problem.shape,
 					   &section->patch);
@@ -198,32 +206,43 @@ read_section(GmsCoordinator *coordinator, GmsCoder *coder, int site, int input,
 					   terms->levels[gms_budget(input, GMS_SCALAR)], section->changes);
 }
 
-/* The message itself is put down to its patches if it has any, and else to its scalars. */
 static void
-charge(GmsCoordinator *coordinator, int site, const Section *sections)
+charge_budget(GmsCoordinator *coordinator, int site, int budget, double bytes, double messages)
 {
 	GmsAutoCoordinator *state = coordinator->state;
+
+	gms_ledger_charge(&state->ledger, site, budget,
+					  BYTES_WEIGHT * bytes + GMS_MESSAGE_COST * messages);
+	for (int input = 0; input < coordinator->inputs; input++)
+	{
+		GmsSpending *spending = &state->references[input].spending;
+
+		spending->messages.of[budget] += messages;
+		spending->bytes[budget / GMS_BUDGET_KINDS] += bytes;
+	}
+}
+
+/* The message itself is put down to the patches that forced it, or else to its scalars. */
+static void
+charge(GmsCoordinator *coordinator, int site, const Section *sections, double messages)
+{
 	int patches = 0;
 	int gauges = 0;
 
 	for (int input = 0; input < coordinator->inputs; input++)
 	{
-		patches += sections[input].has_patch;
+		patches += sections[input].patch_was_forced;
 		gauges += sections[input].has_scalars;
 	}
 	for (int input = 0; input < coordinator->inputs; input++)
+	{
 		if (sections[input].has_patch)
-		{
-			double bytes = 1 + (double) sections[input].patch_size;
-
-			gms_ledger_charge(&state->ledger, site, gms_budget(input, GMS_RESIDUE),
-							  bytes + GMS_MESSAGE_COST / patches);
-			state->spending[input].bytes += bytes;
-			state->spending[input].messages += 1.0 / patches;
-		}
-		else if (sections[input].has_scalars && patches == 0)
-			gms_ledger_charge(&state->ledger, site, gms_budget(input, GMS_SCALAR),
-							  1 + GMS_MESSAGE_COST / gauges);
+			charge_budget(coordinator, site, gms_budget(input, GMS_RESIDUE),
+						  1 + (double) sections[input].patch_size,
+						  sections[input].patch_was_forced ? messages / patches : 0);
+		if (sections[input].has_scalars && patches == 0)
+			charge_budget(coordinator, site, gms_budget(input, GMS_SCALAR), 0, messages / gauges);
+	}
 }
 
 static void
@@ -241,8 +260,12 @@ accept_report(GmsCoordinator *coordinator, int site, const GmsHeading *heading,
 		if (sections[input].has_patch || lens != lens_slot(coordinator, site, input))
 			clear_scalars(coordinator, site, input);
 	}
-	if (gms_ledger_accept(&state->ledger, site, heading))
-		charge(coordinator, site, sections);
+	gms_ledger_accept(&state->ledger, site, heading);
+	state->ledger.accounts[site].inertia =
+		INERTIA * fmin(state->links[site]->dictionary.set.count,
+					   (double) gms_shape_counters(coordinator->problem.shape) / 8);
+	if (!heading->is_first)
+		charge(coordinator, site, sections, heading->is_prompted ? 0 : 1);
 	for (int input = 0; input < coordinator->inputs; input++)
 	{
 		const Section *section = &sections[input];
@@ -376,12 +399,10 @@ coordinator_send(GmsCoordinator *coordinator, int site, GmsBuffer *out)
 	gms_ledger_write_plan(&state->ledger, &coder, site);
 	for (int input = 0; input < coordinator->inputs; input++)
 	{
-		GmsBooks books = books_under(coordinator, site, &held);
 		bool is_new = held.references[input] != account->wanted.references[input];
 
 		if (gms_code_bit(&coder, &state->links[site]->has_reference, is_new))
-			gms_code_reference(&coder, &books, coordinator->problem.shape,
-							   &state->reference_patches[input]);
+			gms_auto_write_reference(coordinator, &coder, site, &held, input);
 		held.references[input] = account->wanted.references[input];
 	}
 	gms_coder_finish(&coder);

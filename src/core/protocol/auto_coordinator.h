@@ -9,6 +9,7 @@
 typedef struct GmsAutoChannel
 {
 	GmsBitModel has_patch;
+	GmsBitModel patch_was_forced;
 	GmsBitModel has_scalars;
 	GmsGaugeModel gauge_model;
 } GmsAutoChannel;
@@ -23,28 +24,42 @@ typedef struct GmsAutoLink
 	GmsWide scalars[]; /* as reported, for each input and row */
 } GmsAutoLink;
 
-/* What the patches to one input have cost since its lens was last changed. */
+/* What the reports have cost since one input's reference was last changed. */
 typedef struct GmsSpending
 {
-	double bytes;
-	double messages;
-	double next_review; /* the cost at which a new lens is next considered */
+	double bytes[GMS_MAX_INPUTS]; /* of patches */
+	GmsBudgets messages;		  /* by the budget that caused them */
 } GmsSpending;
+
+/* What the coordinator needs to send an input's current reference, and to judge it. */
+typedef struct GmsReferenceState
+{
+	GmsPatch whole;		/* builds it from nothing */
+	GmsPatch amendment; /* if it has cells, builds it from the reference before */
+	bool is_changing;	/* some site may still hold the reference before */
+	GmsSpending spending;
+	double reviewed_cost; /* the spending at the last review */
+	float *reviewed_row;  /* the direction of the sum's first row then, or NULL */
+} GmsReferenceState;
 
 typedef struct GmsAutoCoordinator
 {
 	GmsLedger ledger;
 	GmsMirrors mirrors;
 	GmsAutoLink **links;
-	GmsPatch reference_patches[GMS_MAX_INPUTS]; /* of the current references */
-	bool is_changing_reference[GMS_MAX_INPUTS];
-	GmsSpending spending[GMS_MAX_INPUTS];
+	GmsReferenceState references[GMS_MAX_INPUTS];
 	/* The sum of the sites' scalars, for each input and the slot of the lens that they hold. */
 	GmsWide scalars[GMS_MAX_INPUTS][GMS_REFERENCE_SLOTS][GMS_MAX_DEPTH];
 } GmsAutoCoordinator;
 
-/* Replaces an input's reference, and returns true, if the patches that this would spare repay it.
- */
+/* Replaces an input's reference, and returns true, if the reports that this spares repay it. */
 extern bool gms_auto_review_reference(GmsCoordinator *coordinator, const GmsView *view, int input);
+/* Writes an input's current reference for a site that holds those of `held`. */
+extern void gms_auto_write_reference(const GmsCoordinator *coordinator, GmsCoder *coder, int site,
+									 const GmsTerms *held, int input);
+extern void gms_reference_state_free(GmsReferenceState *reference);
+
+/* The books that a site has while it holds the references of `terms`. */
+extern GmsBooks gms_auto_books(const GmsCoordinator *coordinator, int site, const GmsTerms *terms);
 
 #endif

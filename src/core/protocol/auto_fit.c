@@ -11,8 +11,15 @@
 /* The keys' step, as a part of the least weight that is worth a known key's bits. */
 #define KEY_STEP 0.8
 
-/* Cells are tried, at the price of passes over them, once keys take this many bits a counter. */
-#define CELLS_WORTH_TRYING 0.1
+#define SPARE_KEYS 8
+
+/* Cells cost passes over the counters at both ends, so they leave at most this part of a budget. */
+#define CELL_GOAL 0.8
+#define CELLS_HEADER_BITS 100.0
+/* The part of a step by which cells lean towards zero, which is much the cheapest value. */
+#define CELL_LEAN 0.125
+/* Covers the rounding of doubles in a sum over a row. */
+#define SUM_ROUNDING 0x1p-30
 /* Beside cells, a key is sent if it has this many of their steps: known, or spelt out. */
 #define KNOWN_KEY_STEPS 2.0
 #define SPELT_KEY_STEPS 4.0
@@ -32,6 +39,7 @@ typedef struct KeyChoice
 	int count;
 	int level;
 	double bits;
+	double bits_to_goal;
 	bool reaches_goal;
 } KeyChoice;
 
@@ -116,12 +124,12 @@ choose_keys(const GmsFit *fit, GmsGoal goal)
 		const GmsCandidate *next = &fit->candidates[choice.count];
 		double room = goal.budget * goal.budget - left;
 
-		if (choice.reaches_goal && next->worth * (MESSAGE_BITS + choice.bits) <= room)
-			break;
-		if (choice.reaches_goal && goal.budget == 0)
+		if (choice.reaches_goal &&
+			(!goal.is_forced || next->worth * (MESSAGE_BITS + choice.bits) <= room))
 			break;
 		choice.level = key_level_for(KEY_STEP * sqrt(next->worth * KNOWN_KEY_BITS));
 		choice.bits += bits_of(&next->key);
+		choice.bits_to_goal = choice.reaches_goal ? choice.bits_to_goal : choice.bits;
 		left -= next->worth * bits_of(&next->key);
 		choice.reaches_goal = left + rounding_energy(choice.level, choice.count + 1) <= most;
 	}
@@ -136,7 +144,6 @@ choose_keys(const GmsFit *fit, GmsGoal goal)
 	return choice;
 }
 
-/* Leans towards zero, which is much the cheapest value to send. */
 static int64_t
 steps_in(int64_t units, int64_t step, int64_t lean)
 {
@@ -152,65 +159,118 @@ left_after(int64_t units, int64_t steps, int64_t step)
 	return gms_wrapping_add(units, gms_wrapping_multiply(-steps, step));
 }
 
-/* Returns about how many bits the cells would take, or -1 if they would leave too much. */
-static double
-try_cells(const GmsResidue *residue, int level, double length)
+static int64_t
+cell_steps(int64_t units, int64_t step)
 {
-	const int64_t *cell = residue->cells;
+	return steps_in(units, step, (int64_t) (CELL_LEAN * (double) step));
+}
+
+static double
+square_of(int64_t units)
+{
+	return (double) units * (double) units;
+}
+
+/* About how many bits cells take, if `sent` of `count` are not zero and their lengths add up so. */
+static double
+cell_bits(double count, double sent, double lengths)
+{
+	return sent > 0 ? sent * (log2(count / sent) + 1.44 * (1 - sent / count) - 0.3) + 1.7 * lengths
+					: 0;
+}
+
+/*
+ * Quantises each row from its cursor until it is within `length`, and takes the cells out of the
+ * residue if `taken` is not NULL. Returns about how many bits they take, or -1 if a row stays long.
+ */
+static double
+quantise(GmsResidue *residue, int level, double length, int64_t *taken)
+{
 	int64_t step = gms_step_units(level);
-	double count = (double) gms_shape_counters(residue->shape);
-	double sent = 0;
-	double lengths = 0;
+	size_t width = (size_t) residue->shape.width;
+	double bits = CELLS_HEADER_BITS;
 
 	for (int row = 0; row < residue->shape.depth; row++)
 	{
-		double energy = 0;
+		double energy = gms_wide_to_double(residue->energies[row]);
+		double most = length * length - SUM_ROUNDING * energy;
+		double sent = 0;
+		double lengths = 0;
+		double kept = 0;
+		size_t start = residue->cursors[row];
+		size_t column = 0;
 
-		for (int column = 0; column < residue->shape.width; column++, cell++)
+		for (; column < width && (energy > most || level == GMS_EXACT_LEVEL); column++)
 		{
-			int64_t steps = steps_in(*cell, step, step / 8);
-			double left = (double) left_after(*cell, steps, step);
+			size_t place =
+				row * width + (start + column < width ? start + column : start + column - width);
+			int64_t units = residue->cells[place];
+			/* The mirror is whole counts less the residue, so it rounds as minus the residue does.
+			 */
+			int64_t whole =
+				level == GMS_EXACT_LEVEL
+					? gms_wrapping_negate(gms_round_to_count(gms_wrapping_negate(units)))
+					: units;
+			int64_t steps = cell_steps(whole, step);
+			int64_t left = left_after(whole, steps, step);
 
-			energy += left * left;
+			energy -= square_of(units) - square_of(left);
+			kept += square_of(left);
 			sent += steps != 0;
 			lengths += gms_bit_length(gms_magnitude(steps));
+			if (taken)
+			{
+				taken[place] = steps;
+				residue->cells[place] = left;
+			}
 		}
-		if (step > GMS_UNITS && energy > length * length)
+		if (column == width && kept > length * length)
 			return -1;
+		if (taken)
+			residue->cursors[row] = (uint32_t) ((start + column) % width);
+		bits += cell_bits((double) column, sent, lengths);
 	}
-	return 24 + (sent > 0 ? sent * (log2(count / sent) + 1.44 * (1 - sent / count)) : 0) +
-		   1.7 * lengths - 0.3 * sent;
+	return bits;
 }
 
-/* The largest step that reaches the goal. A step of one count leaves nothing. */
+/* The cheapest step that turns up in a search for the largest to reach the goal. */
 static CellChoice
-choose_cells(const GmsResidue *residue, double length)
+choose_cells(GmsResidue *residue, double length)
 {
 	double safe_step = length / sqrt(residue->shape.width) / GMS_UNITS;
 	int least = gms_level_below(safe_step, GMS_MAX_STEP_LEVEL);
 	int most = gms_level_below(4 * length / GMS_UNITS, GMS_MAX_STEP_LEVEL);
-	CellChoice choice = {least > 1 ? least : 1, -1};
+	CellChoice choice = {least > GMS_EXACT_LEVEL ? least : GMS_EXACT_LEVEL, -1};
 
-	while (most - choice.level > 1)
+	/* A finer choice would not repay its passes. */
+	for (least = choice.level; most - least > (choice.bits < 0 ? 0 : GMS_LEVELS_AN_OCTAVE / 8);)
 	{
-		int level = (choice.level + most + 1) / 2;
-		double bits = try_cells(residue, level, length);
+		int level = (least + most + 1) / 2;
+		double bits = quantise(residue, level, length, NULL);
 
 		if (bits < 0)
 			most = level - 1;
 		else
+			least = level;
+		if (bits >= 0 && (choice.bits < 0 || bits < choice.bits))
 			choice = (CellChoice){level, bits};
 	}
 	if (choice.bits < 0)
-		choice.bits = try_cells(residue, choice.level, length);
+		choice.bits = quantise(residue, choice.level, length, NULL);
 	return choice;
 }
 
-static bool
-cells_are_worth_trying(const GmsFit *fit, KeyChoice keys)
+/* Without a pass over the cells: the better of what suits scattered counts, and Gaussian noise. */
+static double
+guess_cell_bits(const GmsResidue *residue, double length)
 {
-	return !keys.reaches_goal ||
-		   keys.bits > CELLS_WORTH_TRYING * (double) gms_shape_counters(fit->residue->shape);
+	double energy = gms_residue_energy(residue);
+	double width = residue->shape.width;
+	double counts = energy / (GMS_UNITS * GMS_UNITS);
+	double scattered = (1 - length * length / energy) * counts * (log2(1 + width / counts) + 2.4);
+
+	return CELLS_HEADER_BITS +
+		   residue->shape.depth * fmin(scattered, 0.65 * width * log2(energy / (length * length)));
 }
 
 double
@@ -219,7 +279,7 @@ gms_fit_cost(const GmsFit *fit, GmsGoal goal)
 	KeyChoice keys = choose_keys(fit, goal);
 	double bits = keys.reaches_goal ? keys.bits : HUGE_VAL;
 
-	if (cells_are_worth_trying(fit, keys))
+	if (bits > CELL_HANDICAP * guess_cell_bits(fit->residue, goal.length))
 		bits = fmin(bits, choose_cells(fit->residue, goal.length).bits);
 	return bits / 8;
 }
@@ -261,22 +321,9 @@ take_strong_keys(GmsFit *fit, int cell_level, GmsPatch *patch)
 static void
 take_cells(GmsResidue *residue, double length, GmsPatch *patch)
 {
-	size_t count = gms_shape_counters(residue->shape);
-	int64_t step;
-
 	patch->cell_level = choose_cells(residue, length).level;
-	patch->cells = gms_alloc(count * sizeof(int64_t));
-	step = gms_step_units(patch->cell_level);
-	for (size_t i = 0; i < count; i++)
-	{
-		int64_t units = residue->cells[i];
-
-		/* The mirror is whole counts less the residue, so it rounds as minus the residue does. */
-		if (step == GMS_UNITS)
-			units = gms_wrapping_negate(gms_round_to_count(gms_wrapping_negate(units)));
-		patch->cells[i] = steps_in(units, step, step / 8);
-		residue->cells[i] = left_after(units, patch->cells[i], step);
-	}
+	patch->cells = gms_alloc(gms_shape_counters(residue->shape) * sizeof(int64_t));
+	quantise(residue, patch->cell_level, length, patch->cells);
 	gms_residue_recount(residue);
 	gms_key_set_truncate(&residue->suspects, 0);
 	residue->is_explained = false;
@@ -288,26 +335,33 @@ reaches(const GmsResidue *residue, double length)
 	return gms_residue_energy(residue) <= length * length;
 }
 
+/* Guesses can be wrong, so it goes on past the choice, but not for long. */
+static void
+take_chosen_keys(GmsFit *fit, KeyChoice keys, double length, GmsPatch *patch)
+{
+	patch->key_level = keys.level;
+	for (int i = 0; i < fit->count && i <= 2 * keys.count + SPARE_KEYS; i++)
+		if (i < keys.count || !reaches(fit->residue, length))
+			take_key(fit, &fit->candidates[i], patch);
+}
+
 void
 gms_fit_patch(GmsFit *fit, GmsGoal goal, GmsPatch *patch)
 {
 	GmsResidue *residue = fit->residue;
 	KeyChoice keys = choose_keys(fit, goal);
+	double key_bits = keys.reaches_goal ? keys.bits_to_goal : HUGE_VAL;
+	double cell_length = goal.budget > 0 ? fmin(goal.length, CELL_GOAL * goal.budget) : goal.length;
+	double enough = fmax(goal.length, (goal.length + goal.budget) / 2);
 	CellChoice cells = {0, HUGE_VAL};
-	double enough = goal.length;
 
-	if (cells_are_worth_trying(fit, keys))
+	if (key_bits > CELL_HANDICAP * guess_cell_bits(residue, goal.length))
 		cells = choose_cells(residue, goal.length);
-	if (keys.reaches_goal && keys.bits <= CELL_HANDICAP * cells.bits)
-	{
-		patch->key_level = keys.level;
-		for (int i = 0; i < fit->count && (i < keys.count || !reaches(residue, goal.length)); i++)
-			take_key(fit, &fit->candidates[i], patch);
-		enough = fmax(goal.length, (goal.length + goal.budget) / 2);
-	}
+	if (key_bits <= CELL_HANDICAP * cells.bits)
+		take_chosen_keys(fit, keys, goal.length, patch);
 	else
 		take_strong_keys(fit, cells.level, patch);
 	if (!reaches(residue, enough))
-		take_cells(residue, goal.length, patch);
+		take_cells(residue, cell_length, patch);
 	gms_residue_drop_cleared(residue);
 }

@@ -14,14 +14,12 @@ typedef struct GmsFit
 	int count;
 } GmsFit;
 
-/*
- * A patch leaves no row longer than `length`. If `budget` is not 0, it also goes on with keys for
- * as long as they put off the next breach of that budget more cheaply than another message would.
- */
 typedef struct GmsGoal
 {
-	double length;
-	double budget;
+	double length; /* what a patch aims to leave of any row */
+	double budget; /* what it must leave at most; or 0 if that is `length` */
+	/* If so, keys go on while they put off the next breach more cheaply than a message would. */
+	bool is_forced;
 } GmsGoal;
 
 extern GmsFit gms_fit_begin(GmsResidue *residue, const GmsBooks *books);

@@ -6,6 +6,8 @@
 #define TICK_BITS 3
 #define MOST_TICKS (INT64_C(1) << 40)
 #define LONGEST_STREAK 8
+#define STALE_PART 0.5
+#define SHARED_PART 0.5
 
 typedef struct Tick
 {
@@ -89,6 +91,17 @@ find_stray(const GmsGauge *gauge, int depth, double centre, double distance)
 	return 0;
 }
 
+double
+gms_gauge_mark(GmsGauge *gauge, int depth)
+{
+	double before = gauge->mark;
+
+	gauge->mark = 0;
+	for (int row = 0; row < depth; row++)
+		gauge->mark += gms_wide_to_double(gauge->errors[row]) / depth;
+	return gauge->mark - before;
+}
+
 bool
 gms_gauge_holds(const GmsGauge *gauge, int depth, int level)
 {
@@ -109,7 +122,8 @@ bool
 gms_gauge_is_stale(const GmsGauge *gauge, int depth, int level)
 {
 	return !gms_gauge_holds(gauge, depth, level) ||
-		   find_stray(gauge, depth, -lead_of(gauge, level), gms_level_value(level) / 2) != 0;
+		   find_stray(gauge, depth, -lead_of(gauge, level), gms_level_value(level) * STALE_PART) !=
+			   0;
 }
 
 static void
@@ -144,7 +158,7 @@ choose_ticks(const GmsGauge *gauge, int depth, int level, Report *report)
 		least = report->ticks[row] < least ? report->ticks[row] : least;
 		most = report->ticks[row] > most ? report->ticks[row] : most;
 	}
-	report->rows_differ = (double) (most - least) * size > gms_level_value(level) / 2;
+	report->rows_differ = (double) (most - least) * size > gms_level_value(level) * SHARED_PART;
 	if (lead == 0 || report->rows_differ)
 		report->common = (least + most) / 2;
 	else

@@ -18,8 +18,12 @@ typedef struct GmsGauge
 {
 	GmsWide errors[GMS_MAX_DEPTH]; /* each row's scalar, less all that was reported */
 	int streak;					   /* how many breaches in a row went up, or down if negative */
+	double mark;				   /* the mean error when it was last marked */
 	GmsGaugeModel model;
 } GmsGauge;
+
+/* Returns how far the rows' errors have moved, on average, since the last call. */
+extern double gms_gauge_mark(GmsGauge *gauge, int depth);
 
 extern bool gms_gauge_holds(const GmsGauge *gauge, int depth, int level);
 /* Would a report, in a message that goes anyway, put off the next breach by much? */

@@ -12,15 +12,18 @@
 #define FILL_RETREAT 0.9
 #define FILL_ADVANCE 0.4
 
-/* Costs are reviewed whenever they come to this many messages for each site. */
-#define REVIEW_MESSAGES 0.5
-#define PRESSURE_DECAY 0.93
+/* Costs are reviewed whenever they come to this many messages, and these for each site. */
+#define REVIEW_MESSAGES 6.0
+#define REVIEW_MESSAGES_A_SITE 0.5
+#define PRESSURE_DECAY 0.95
 /* Every site is credited with this part of the mean pressure, since its own is a small sample. */
 #define COMMON_PRESSURE 0.5
-#define PLAN_COST 18.0
+#define COMMON_RESIDUE_PRESSURE 1.5
+#define PLAN_COST 1.2
 /* A budget is raised only by this many levels or more. */
 #define LEAST_RAISE 2.0
 #define MOST_HALVINGS 8
+#define FOLLOW 1.0
 
 void
 gms_ledger_create(GmsLedger *ledger, const GmsCoordinator *coordinator)
@@ -89,42 +92,42 @@ gms_ledger_read(GmsLedger *ledger, GmsCoder *coder, int site)
 	GmsAccount *account = &ledger->accounts[site];
 	GmsHeading heading = {.is_first = !account->is_open, .terms = account->in_force};
 
-	if (heading.is_first)
-	{
-		gms_code_levels(coder, &(GmsTermsModel){0}, ledger->coordinator->problem.function,
-						&account->in_force, &heading.terms);
-		return heading;
-	}
-	heading.plans_had =
-		(int) gms_code_number(coder, &account->model.plans_had, 0, GMS_MAX_OPEN_PLANS);
+	if (!heading.is_first)
+		heading.plans_had =
+			(int) gms_code_number(coder, &account->model.plans_had, 0, GMS_MAX_OPEN_PLANS);
 	gms_coder_require(coder, heading.plans_had <= account->open_plans);
 	if (heading.plans_had > 0 && !gms_coder_failed(coder))
 		heading.terms = account->plans[heading.plans_had - 1];
+	heading.is_prompted = heading.is_first || account->awaits_report ||
+						  (heading.plans_had > 0 && holds_more_than(account, &heading.terms));
+	gms_code_own_levels(coder, &account->model, ledger->coordinator->problem.function,
+						heading.terms, &heading.terms);
 	return heading;
 }
 
-bool
+void
 gms_ledger_accept(GmsLedger *ledger, int site, const GmsHeading *heading)
 {
 	GmsAccount *account = &ledger->accounts[site];
-	bool was_prompted =
-		heading->is_first || account->awaits_report || holds_more_than(account, &heading->terms);
 
-	if (!heading->is_first && heading->plans_had == 0)
-		return true;
 	if (heading->is_first)
 	{
 		account->is_open = true;
-		account->wanted = heading->terms;
+		memcpy(account->model.last_plan.levels, heading->terms.levels,
+			   sizeof heading->terms.levels);
 		ledger->must_plan |= ledger->references[0] || ledger->references[1];
 	}
+	else if (heading->plans_had == 0 &&
+			 memcmp(&account->in_force, &heading->terms, sizeof(GmsTerms)) == 0)
+		return;
 	account->in_force = heading->terms;
 	account->open_plans -= heading->plans_had;
 	memmove(account->plans, account->plans + heading->plans_had,
 			(size_t) account->open_plans * sizeof(GmsTerms));
 	account->awaits_report &= account->open_plans > 0;
+	if (account->open_plans == 0 && !account->plan_is_due)
+		account->wanted = account->in_force;
 	note_change(ledger, account);
-	return !was_prompted;
 }
 
 /* No budget costs more than one that every change breaks. */
@@ -155,8 +158,9 @@ weigh_sites(const GmsLedger *ledger, int budget, double *weights)
 
 	for (int site = 0; site < coordinator->sites; site++)
 		if (ledger->accounts[site].is_open)
-			common += COMMON_PRESSURE * ledger->accounts[site].pressures.of[budget] /
-					  coordinator->tracking;
+			common += (budget % GMS_BUDGET_KINDS == GMS_RESIDUE ? COMMON_RESIDUE_PRESSURE
+																: COMMON_PRESSURE) *
+					  ledger->accounts[site].pressures.of[budget] / coordinator->tracking;
 	for (int site = 0; site < coordinator->sites; site++)
 	{
 		const GmsAccount *account = &ledger->accounts[site];
@@ -169,10 +173,10 @@ weigh_sites(const GmsLedger *ledger, int budget, double *weights)
 	return sum;
 }
 
-GmsBudgets
-gms_ledger_pressures(const GmsLedger *ledger)
+GmsDemand
+gms_ledger_demand(const GmsLedger *ledger)
 {
-	GmsBudgets pressures = {0};
+	GmsDemand demand = {.present = ledger->wanted};
 
 	for (int budget = 0; budget < GMS_MAX_BUDGETS; budget++)
 	{
@@ -180,9 +184,11 @@ gms_ledger_pressures(const GmsLedger *ledger)
 
 		for (int site = 0; site < ledger->coordinator->sites; site++)
 			root += sqrt(ledger->accounts[site].pressures.of[budget]);
-		pressures.of[budget] = root * root;
+		demand.pressures.of[budget] = root * root;
 	}
-	return pressures;
+	for (int site = 0; site < ledger->coordinator->sites; site++)
+		demand.inertia += ledger->accounts[site].inertia;
+	return demand;
 }
 
 bool
@@ -249,30 +255,41 @@ drop_idle_budgets(const GmsLedger *ledger, GmsTerms *terms)
 	}
 }
 
-/* Returns terms for each site, to be freed by the caller. */
-static GmsTerms *
-draft_terms(const GmsLedger *ledger, const GmsView *view, double fill)
+/* Terms for each site, which the caller frees, and the gains that go with them. */
+typedef struct Draft
+{
+	GmsTerms *terms;
+	int16_t gains[GMS_MAX_BUDGETS];
+} Draft;
+
+static Draft
+draft_plan(const GmsLedger *ledger, const GmsView *view, double fill)
 {
 	int sites = ledger->coordinator->sites;
 	GmsRowView outline = gms_view_outline(view);
-	GmsBudgets pressures = gms_ledger_pressures(ledger);
-	GmsBudgets totals = gms_share_tolerance(view->problem, &outline, &pressures, fill);
-	GmsTerms *draft = gms_alloc((size_t) sites * sizeof(GmsTerms));
+	GmsDemand demand = gms_ledger_demand(ledger);
+	GmsBudgets totals = gms_share_tolerance(view->problem, &outline, &demand, fill);
+	GmsBudgets aims = gms_share_tolerance(view->problem, &outline,
+										  &(GmsDemand){.pressures = demand.pressures}, fill);
+	Draft draft = {gms_alloc((size_t) sites * sizeof(GmsTerms)), {0}};
 	double *weights = gms_alloc((size_t) sites * sizeof(double));
 
 	for (int budget = 0; gms_budgets_in_use(view->problem->function) >> budget; budget++)
 	{
 		double sum = weigh_sites(ledger, budget, weights);
+		double scalar = gms_summed_scalar(view->problem, &outline, budget / GMS_BUDGET_KINDS);
 
+		draft.gains[budget] =
+			(int16_t) (scalar != 0 ? gms_gain_near(FOLLOW * aims.of[budget] / scalar) : 0);
 		for (int site = 0; site < sites; site++)
 			if (ledger->accounts[site].is_open)
-				draft[site].levels[budget] = (uint16_t) gms_level_below(
+				draft.terms[site].levels[budget] = (uint16_t) gms_level_below(
 					totals.of[budget] * (weights[site] / sum), gms_most_level(budget));
 	}
 	for (int site = 0; site < sites; site++)
 	{
-		memcpy(draft[site].references, ledger->references, sizeof ledger->references);
-		drop_idle_budgets(ledger, &draft[site]);
+		memcpy(draft.terms[site].references, ledger->references, sizeof ledger->references);
+		drop_idle_budgets(ledger, &draft.terms[site]);
 	}
 	gms_free(weights);
 	return draft;
@@ -292,18 +309,19 @@ is_worth_sending(const GmsAccount *account, const GmsTerms *terms)
 }
 
 static void
-adopt(GmsLedger *ledger, const GmsTerms *draft)
+adopt(GmsLedger *ledger, const Draft *draft)
 {
 	for (int site = 0; site < ledger->coordinator->sites; site++)
 	{
 		GmsAccount *account = &ledger->accounts[site];
 
-		if (account->is_open && is_worth_sending(account, &draft[site]))
+		if (account->is_open && is_worth_sending(account, &draft->terms[site]))
 		{
-			account->wanted = draft[site];
+			account->wanted = draft->terms[site];
 			note_change(ledger, account);
 		}
 	}
+	memcpy(ledger->gains, draft->gains, sizeof ledger->gains);
 	ledger->must_plan = false;
 	ledger->regret = 0;
 	refresh_sums(ledger);
@@ -311,15 +329,15 @@ adopt(GmsLedger *ledger, const GmsTerms *draft)
 
 /* The first draft fits unless rounding is in the way; budgets of zero always do. */
 static void
-plan(GmsLedger *ledger, const GmsView *view)
+replan(GmsLedger *ledger, const GmsView *view)
 {
 	for (int halvings = 0; halvings <= MOST_HALVINGS; halvings++)
 	{
-		GmsTerms *draft = draft_terms(
-			ledger, view, halvings < MOST_HALVINGS ? ldexp(ledger->fill, -halvings) : 0);
+		Draft draft =
+			draft_plan(ledger, view, halvings < MOST_HALVINGS ? ldexp(ledger->fill, -halvings) : 0);
 
-		adopt(ledger, draft);
-		gms_free(draft);
+		adopt(ledger, &draft);
+		gms_free(draft.terms);
 		if (gms_bound_value(view, &ledger->wanted).settled)
 			return;
 	}
@@ -336,11 +354,17 @@ cost_under(const GmsAccount *account, const GmsTerms *terms)
 	return cost;
 }
 
+static double
+advanced_fill(const GmsLedger *ledger)
+{
+	return ledger->fill + (MOST_FILL - ledger->fill) * FILL_ADVANCE;
+}
+
 /* A new plan pays once the reports that it would have spared come to what it costs. */
 static bool
 plan_pays(GmsLedger *ledger, const GmsView *view)
 {
-	GmsTerms *draft = draft_terms(ledger, view, ledger->fill);
+	Draft draft = draft_plan(ledger, view, advanced_fill(ledger));
 	double present = 0;
 	double possible = 0;
 
@@ -349,32 +373,34 @@ plan_pays(GmsLedger *ledger, const GmsView *view)
 		GmsAccount *account = &ledger->accounts[site];
 
 		present += cost_under(account, &account->wanted);
-		possible += cost_under(account, &draft[site]);
+		possible += cost_under(account, &draft.terms[site]);
 		for (int budget = 0; budget < GMS_MAX_BUDGETS; budget++)
 			account->pressures.of[budget] *= PRESSURE_DECAY;
 	}
-	gms_free(draft);
+	gms_free(draft.terms);
 	if (present > 0)
 		ledger->regret = fmax(ledger->regret + ledger->spent * (1 - possible / present), 0);
 	ledger->spent = 0;
-	return ledger->regret > PLAN_COST * ledger->coordinator->tracking;
+	return ledger->regret > PLAN_COST * GMS_MESSAGE_COST * ledger->coordinator->tracking;
 }
 
 static void
 review(GmsLedger *ledger, const GmsView *view, bool wanted_terms_fit)
 {
 	if (ledger->must_plan)
-		plan(ledger, view);
+		replan(ledger, view);
 	else if (!wanted_terms_fit)
 	{
 		ledger->fill = fmax(ledger->fill * FILL_RETREAT, LEAST_FILL);
-		plan(ledger, view);
+		replan(ledger, view);
 	}
-	else if (ledger->spent > REVIEW_MESSAGES * GMS_MESSAGE_COST * ledger->coordinator->tracking &&
+	else if (ledger->spent >
+				 GMS_MESSAGE_COST *
+					 (REVIEW_MESSAGES + REVIEW_MESSAGES_A_SITE * ledger->coordinator->tracking) &&
 			 plan_pays(ledger, view))
 	{
-		ledger->fill += (MOST_FILL - ledger->fill) * FILL_ADVANCE;
-		plan(ledger, view);
+		ledger->fill = advanced_fill(ledger);
+		replan(ledger, view);
 	}
 }
 
@@ -421,12 +447,14 @@ void
 gms_ledger_write_plan(GmsLedger *ledger, GmsCoder *coder, int site)
 {
 	GmsAccount *account = &ledger->accounts[site];
+	GmsPlan plan;
 
 	account->awaits_report =
 		gms_code_bit(coder, &account->model.wants_report,
 					 account->needs_report || account->open_plans == GMS_MAX_OPEN_PLANS - 1);
-	gms_code_levels(coder, &account->model, ledger->coordinator->problem.function,
-					last_sent(account), &account->wanted);
+	memcpy(plan.levels, account->wanted.levels, sizeof plan.levels);
+	memcpy(plan.gains, ledger->gains, sizeof plan.gains);
+	gms_code_plan(coder, &account->model, ledger->coordinator->problem.function, plan);
 	account->plans[account->open_plans++] = account->wanted;
 	account->needs_report = false;
 	note_change(ledger, account);

@@ -21,6 +21,7 @@ typedef struct GmsAccount
 	GmsTerms plans[GMS_MAX_OPEN_PLANS];
 	GmsTerms wanted;
 	GmsBudgets pressures; /* recent cost times budget: the cost is taken to fall as 1 / budget */
+	double inertia;		  /* what it costs, once, to divide a residue budget by e */
 	GmsTermsModel model;
 } GmsAccount;
 
@@ -29,6 +30,7 @@ typedef struct GmsLedger
 	const GmsCoordinator *coordinator;
 	GmsAccount *accounts;
 	uint8_t references[GMS_MAX_INPUTS]; /* the slots that every site should hold */
+	int16_t gains[GMS_MAX_BUDGETS];
 	bool must_plan;
 	double fill;   /* the part of the tolerance that a plan takes up */
 	double spent;  /* since the last review */
@@ -45,6 +47,7 @@ typedef struct GmsLedger
 typedef struct GmsHeading
 {
 	bool is_first;
+	bool is_prompted; /* a plan may have caused the report, and not the data */
 	int plans_had;
 	GmsTerms terms; /* those that the rest of the report is written under */
 } GmsHeading;
@@ -54,10 +57,9 @@ extern void gms_ledger_destroy(GmsLedger *ledger);
 extern void gms_ledger_close(GmsLedger *ledger, int site);
 
 extern GmsHeading gms_ledger_read(GmsLedger *ledger, GmsCoder *coder, int site);
-/* Returns true if the data caused the report, and false if a plan may have. */
-extern bool gms_ledger_accept(GmsLedger *ledger, int site, const GmsHeading *heading);
+extern void gms_ledger_accept(GmsLedger *ledger, int site, const GmsHeading *heading);
 extern void gms_ledger_charge(GmsLedger *ledger, int site, int budget, double cost);
-extern GmsBudgets gms_ledger_pressures(const GmsLedger *ledger);
+extern GmsDemand gms_ledger_demand(const GmsLedger *ledger);
 
 /* Has every site `input`'s current reference, and so given up the one before? */
 extern bool gms_ledger_reference_is_shared(const GmsLedger *ledger, int input);

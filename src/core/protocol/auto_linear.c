@@ -124,14 +124,15 @@ site_send(GmsSite *site, GmsBuffer *out)
 {
 	LinearSite *state = site->state;
 	int depth = site->problem.shape.depth;
-	int level = state->promise.terms.levels[GMS_SCALAR];
 	GmsCoder coder = gms_coder_writing(out);
 
 	if (site->has_sent && !state->promise.report_is_due &&
-		gms_gauge_holds(&state->gauge, depth, level))
+		gms_gauge_holds(&state->gauge, depth, state->promise.terms.levels[GMS_SCALAR]))
 		return;
+	state->promise.growth[0] += gms_gauge_mark(&state->gauge, depth);
 	gms_promise_write(&state->promise, &coder, site);
-	gms_gauge_write(&state->gauge, &coder, depth, level);
+	gms_gauge_write(&state->gauge, &coder, depth, state->promise.terms.levels[GMS_SCALAR]);
+	gms_gauge_mark(&state->gauge, depth);
 	if (site->problem.function == GMS_LINEAR)
 		write_length(state, &coder);
 	gms_coder_finish(&coder);
@@ -256,7 +257,8 @@ coordinator_receive(GmsCoordinator *coordinator, int site, GmsReader *in)
 			gms_level_value((int) gms_code_number(&coder, &(GmsNumberModel){0}, 0, GMS_MAX_LEVEL));
 	if (!gms_coder_finish(&coder) || !gms_finished(in))
 		return;
-	if (gms_ledger_accept(&state->ledger, site, &heading))
+	gms_ledger_accept(&state->ledger, site, &heading);
+	if (!heading.is_prompted)
 		gms_ledger_charge(&state->ledger, site, GMS_SCALAR, cost);
 	for (int row = 0; row < depth; row++)
 	{

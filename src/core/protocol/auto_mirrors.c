@@ -208,8 +208,7 @@ gms_sum_load(const GmsMirrors *mirrors, int input, int64_t *cells)
 		while (scale * sqrt(gms_wide_to_double(sum->energies[row])) > (double) MOST_UNITS)
 			scale /= 2;
 	for (size_t i = 0; i < count; i++)
-		cells[i] = gms_nearest(
-			scale * ((double) sum->low[i] + (sum->high ? sum->high[i] * 0x1p64 : 0)), MOST_UNITS);
+		cells[i] = gms_nearest(scale * gms_sum_cell(sum, i), MOST_UNITS);
 	return scale;
 }
 

@@ -48,6 +48,12 @@ extern void gms_mirror_set(GmsMirrors *mirrors, int site, int input, const int64
 extern void gms_mirror_patch(GmsMirrors *mirrors, int site, int input, const GmsPatch *patch,
 							 int slot);
 
+static inline double
+gms_sum_cell(const GmsSum *sum, size_t place)
+{
+	return (double) sum->low[place] + (sum->high ? sum->high[place] * 0x1p64 : 0);
+}
+
 /* Overwrites `cells` with a sum, scaled down if it is too large for them. Returns the scale. */
 extern double gms_sum_load(const GmsMirrors *mirrors, int input, int64_t *cells);
 extern void gms_sum_set_reference(GmsMirrors *mirrors, int input, int slot, const GmsPatch *patch);

@@ -146,8 +146,9 @@ gms_patch_apply(const GmsPatch *patch, int64_t *vector, const int64_t *reference
 		gms_sketch_update(vector, shape, &update, 1);
 	}
 	for (size_t i = 0; patch->cells && i < count; i++)
-		vector[i] = gms_wrapping_add(step == GMS_UNITS ? gms_round_to_count(vector[i]) : vector[i],
-									 gms_wrapping_multiply(patch->cells[i], step));
+		vector[i] = gms_wrapping_add(
+			patch->cell_level == GMS_EXACT_LEVEL ? gms_round_to_count(vector[i]) : vector[i],
+			gms_wrapping_multiply(patch->cells[i], step));
 }
 
 static int

@@ -10,6 +10,8 @@
 #include "core/protocol/wide.h"
 
 #define GMS_MAX_STEP_LEVEL (57 * GMS_LEVELS_AN_OCTAVE)
+/* Cells at this level first round the vector to whole counts, so that they can leave no residue. */
+#define GMS_EXACT_LEVEL 1
 #define GMS_MAX_KEY_STEPS (INT64_C(1) << 58)
 
 typedef enum GmsPredictor
@@ -25,7 +27,7 @@ typedef struct GmsPatch
 	int factors[GMS_PREDICTORS]; /* adds multiples of the vector itself and of the reference */
 	int key_level;				 /* the keys' weights count in steps of this level */
 	GmsKeyList keys;
-	int cell_level; /* as do the cells; a step of one count first rounds the vector to counts */
+	int cell_level; /* as do the cells; see GMS_EXACT_LEVEL */
 	int64_t *cells; /* NULL for none */
 } GmsPatch;
 

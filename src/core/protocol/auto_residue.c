@@ -1,7 +1,6 @@
 #include "core/protocol/auto_residue.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <math.h>
 
 #include "core/memory.h"
 
@@ -131,9 +130,9 @@ gms_residue_drop_cleared(GmsResidue *residue)
 }
 
 static void
-drop_weakest_suspects(GmsResidue *residue)
+drop_weakest_suspects(GmsResidue *residue, double most)
 {
-	for (int bits = 0; residue->suspects.count > MOST_SUSPECTS / 2; bits++)
+	for (int bits = 0; residue->suspects.count > most; bits++)
 		keep_suspects_from(residue, bits < 64 ? UINT64_C(1) << bits : UINT64_MAX);
 }
 
@@ -151,7 +150,7 @@ gms_residue_suspect(GmsResidue *residue, uint64_t hash, int64_t units)
 	}
 	residue->guesses[slot] = gms_wrapping_add(slot == new_slot ? 0 : residue->guesses[slot], units);
 	if (residue->suspects.count == MOST_SUSPECTS)
-		drop_weakest_suspects(residue);
+		drop_weakest_suspects(residue, MOST_SUSPECTS / 2.0);
 }
 
 void
@@ -204,11 +203,15 @@ guess_jointly(GmsResidue *residue)
 void
 gms_residue_guess(GmsResidue *residue)
 {
+	double most = fmax((double) gms_shape_counters(residue->shape) / COUNTERS_A_SUSPECT, 1);
+
 	if (residue->is_explained)
 		return;
-	if (residue->suspects.count * COUNTERS_A_SUSPECT <= (double) gms_shape_counters(residue->shape))
-		guess_jointly(residue);
-	else
+	if (residue->suspects.count > most)
+	{
 		for (int slot = 0; slot < residue->suspects.count; slot++)
 			residue->guesses[slot] = units_of_key(residue, residue->suspects.hashes[slot]);
+		drop_weakest_suspects(residue, most);
+	}
+	guess_jointly(residue);
 }

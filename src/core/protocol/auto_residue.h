@@ -12,6 +12,8 @@ typedef struct GmsResidue
 	const int64_t *lens;			 /* or NULL */
 	GmsWide along[GMS_MAX_DEPTH];	 /* products with the lens */
 
+	uint32_t cursors[GMS_MAX_DEPTH]; /* where each row's cells were last sent up to */
+
 	/* The keys that may be worth sending, and a guess at how many units each has in the cells. */
 	GmsKeySet suspects;
 	int64_t *guesses;

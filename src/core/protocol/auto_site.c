@@ -7,10 +7,12 @@
 #include "core/protocol/auto_fit.h"
 #include "core/protocol/auto_gauge.h"
 
-/* A patch leaves at most this part of the budget. */
-#define PATCH_GOAL 0.8
-/* A message that goes anyway takes a patch along if the residue is past this part of its budget. */
-#define EARLY_PATCH 0.97
+/* A patch aims to leave between these parts of the budget. */
+#define LEAST_GOAL 0.7
+#define MOST_GOAL 0.9
+#define STRIDE_RATE 0.3
+/* A message that goes anyway takes a patch along if the residue would not last this many more. */
+#define PATCH_FORESIGHT 1.3
 /* Before any plan, a site's budget is this part of the tolerance times its own length. */
 #define FIRST_BUDGET 0.4
 
@@ -26,7 +28,10 @@ typedef struct Channel
 	GmsResidue residue;
 	GmsGauge gauge;
 	GmsReference reference;
+	double stride;			  /* how much the residue's length has grown between messages of late */
+	double length_at_message; /* the residue's, after the last message */
 	GmsBitModel has_patch;
+	GmsBitModel patch_was_forced;
 	GmsBitModel has_scalars;
 	bool suspects_are_stale; /* the residue has changed at keys that they lack */
 	int prediction_pause;	 /* patches between attempts, which grows while they fail */
@@ -146,15 +151,20 @@ read_reference(GmsSite *site, GmsCoder *coder, int input)
 	Channel *viewer = channel_of(site, gms_other_input(site->inputs, input));
 	GmsBooks books = books_of(site);
 	GmsPatch patch = {0};
+	bool amends = owner->reference.cells && gms_code_raw(coder, 0, 1);
 
 	gms_code_reference(coder, &books, site->problem.shape, &patch);
 	if (!gms_coder_failed(coder))
 	{
-		gms_reference_build(&owner->reference, &patch, site->problem.shape);
+		if (amends)
+			gms_patch_apply(&patch, owner->reference.cells, NULL, site->problem.shape);
+		else
+			gms_reference_build(&owner->reference, &patch, site->problem.shape);
 		owner->patches_until_prediction = 0;
 		viewer->residue.lens = owner->reference.cells;
 		gms_residue_recount(&viewer->residue);
 		restart_gauge(viewer);
+		gms_gauge_mark(&viewer->gauge, site->problem.shape.depth);
 	}
 	gms_patch_free(&patch);
 }
@@ -253,39 +263,68 @@ predict(GmsSite *site, int input, GmsPatch *patch)
 	channel->suspects_are_stale = true;
 }
 
+static double
+residue_budget(const GmsSite *site, int input)
+{
+	return gms_level_value(level_of(site, input, GMS_RESIDUE));
+}
+
+static bool
+residue_is_within(const GmsSite *site, int input, double length)
+{
+	return gms_residue_energy(&channel_of(site, input)->residue) <= length * length;
+}
+
+static bool
+residue_holds(const GmsSite *site, int input)
+{
+	return residue_is_within(site, input, residue_budget(site, input));
+}
+
+/* The longest residue that is likely to last until the next message that scalars cause. */
+static double
+lasting_length(const GmsSite *site, int input)
+{
+	double budget = residue_budget(site, input);
+
+	return fmax(budget - PATCH_FORESIGHT * channel_of(site, input)->stride, LEAST_GOAL * budget);
+}
+
 static void
-make_patch(GmsSite *site, int input, GmsPatch *patch)
+fit_residue(GmsSite *site, int input, GmsGoal goal, GmsPatch *patch)
 {
 	Channel *channel = channel_of(site, input);
-	double budget = gms_level_value(level_of(site, input, GMS_RESIDUE));
 	GmsBooks books = books_of(site);
 	GmsFit fit;
 
-	if (budget >= LEAST_BUDGET_TO_PREDICT * GMS_UNITS)
-		predict(site, input, patch);
 	for (int book = 0; book < GMS_MAX_BOOKS && channel->suspects_are_stale; book++)
 		if (books.sets[book])
 			gms_residue_suspect_all(&channel->residue, books.sets[book]);
 	channel->suspects_are_stale = false;
 	fit = gms_fit_begin(&channel->residue, &books);
-	gms_fit_patch(&fit, (GmsGoal){PATCH_GOAL * budget, budget}, patch);
+	gms_fit_patch(&fit, goal, patch);
 	gms_fit_end(&fit);
-	restart_gauge(channel);
 }
 
-static bool
-residue_is_within(const GmsSite *site, int input, double part)
+static void
+make_patch(GmsSite *site, int input, GmsPatch *patch)
 {
-	double length = part * gms_level_value(level_of(site, input, GMS_RESIDUE));
+	double budget = residue_budget(site, input);
+	GmsGoal goal = {fmin(lasting_length(site, input), MOST_GOAL * budget), budget,
+					!residue_holds(site, input)};
 
-	return gms_residue_energy(&channel_of(site, input)->residue) <= length * length;
+	if (budget >= LEAST_BUDGET_TO_PREDICT * GMS_UNITS)
+		predict(site, input, patch);
+	if (!residue_is_within(site, input, goal.length))
+		fit_residue(site, input, goal, patch);
+	restart_gauge(channel_of(site, input));
 }
 
 static bool
 conditions_hold(const GmsSite *site)
 {
 	for (int input = 0; input < site->inputs; input++)
-		if (!residue_is_within(site, input, 1) ||
+		if (!residue_holds(site, input) ||
 			!gms_gauge_holds(&channel_of(site, input)->gauge, site->problem.shape.depth,
 							 level_of(site, input, GMS_SCALAR)))
 			return false;
@@ -316,11 +355,17 @@ write_channel(GmsSite *site, GmsCoder *coder, int input)
 	int depth = site->problem.shape.depth;
 	int level = level_of(site, input, GMS_SCALAR);
 
-	if (gms_code_bit(coder, &channel->has_patch, !residue_is_within(site, input, EARLY_PATCH)))
+	channel->stride +=
+		STRIDE_RATE *
+		(fmax(sqrt(gms_residue_energy(&channel->residue)) - channel->length_at_message, 0) -
+		 channel->stride);
+	if (gms_code_bit(coder, &channel->has_patch,
+					 !residue_is_within(site, input, lasting_length(site, input))))
 	{
 		GmsBooks books = books_of(site);
 		GmsPatch patch = {0};
 
+		gms_code_bit(coder, &channel->patch_was_forced, !residue_holds(site, input));
 		make_patch(site, input, &patch);
 		gms_code_patch(coder, &state->patch_model, &books, site->problem.shape, &patch);
 		gms_dictionary_learn(&state->dictionary, &patch.keys);
@@ -329,6 +374,8 @@ write_channel(GmsSite *site, GmsCoder *coder, int input)
 	if (channel->residue.lens && gms_code_bit(coder, &channel->has_scalars,
 											  gms_gauge_is_stale(&channel->gauge, depth, level)))
 		gms_gauge_write(&channel->gauge, coder, depth, level);
+	gms_gauge_mark(&channel->gauge, depth);
+	channel->length_at_message = sqrt(gms_residue_energy(&channel->residue));
 }
 
 static void
@@ -341,6 +388,9 @@ site_send(GmsSite *site, GmsBuffer *out)
 		choose_first_terms(site);
 	else if (!state->promise.report_is_due && conditions_hold(site))
 		return;
+	for (int input = 0; input < site->inputs; input++)
+		state->promise.growth[input] +=
+			gms_gauge_mark(&state->channels[input].gauge, site->problem.shape.depth);
 	gms_promise_write(&state->promise, &coder, site);
 	for (int input = 0; input < site->inputs; input++)
 		write_channel(site, &coder, input);

@@ -1,6 +1,7 @@
 /*
  * The terms under which a site of 'auto' stays silent, and how the two ends agree on them. The
  * coordinator sends plans; a site obeys each at once, and its next report says how many it has had.
+ * A site changes its own terms only in a report, which declares them.
  */
 #ifndef GMS_AUTO_TERMS_H
 #define GMS_AUTO_TERMS_H
@@ -35,18 +36,32 @@ typedef struct GmsTerms
 	uint8_t references[GMS_MAX_INPUTS]; /* the coordinator's slot of each, or 0 for none */
 } GmsTerms;
 
+/*
+ * What a plan sets. Each budget then grows by its gain times the growth of the site's own scalar,
+ * so that the budgets keep pace with the value and need no further plan.
+ */
+typedef struct GmsPlan
+{
+	uint16_t levels[GMS_MAX_BUDGETS];
+	int16_t gains[GMS_MAX_BUDGETS];
+} GmsPlan;
+
 typedef struct GmsTermsModel
 {
 	GmsNumberModel plans_had;
-	GmsNumberModel level_changes;
+	GmsNumberModel planned_changes;
+	GmsNumberModel own_changes;
 	GmsBitModel wants_report;
+	GmsBitModel has_own_changes;
+	GmsPlan last_plan;
 } GmsTermsModel;
 
 /* A site's side of the agreement. Zeroed, it allows nothing. */
 typedef struct GmsPromise
 {
 	GmsTerms terms;
-	int plans_had; /* since the last report */
+	double growth[GMS_MAX_INPUTS]; /* of each input's scalar, since the last plan */
+	int plans_had;				   /* since the last report */
 	bool report_is_due;
 	GmsTermsModel model;
 } GmsPromise;
@@ -62,12 +77,18 @@ extern int gms_level_exponent(int level);
 extern unsigned gms_budgets_in_use(GmsFunction function);
 extern int gms_most_level(int budget);
 
-/* Codes the levels as changes to `before`. */
-extern void gms_code_levels(GmsCoder *coder, GmsTermsModel *model, GmsFunction function,
-							const GmsTerms *before, GmsTerms *terms);
+/* The gain nearest to a ratio of budget to scalar. */
+extern int gms_gain_near(double ratio);
+
+/* Codes a plan's levels and gains, and returns them. */
+extern GmsPlan gms_code_plan(GmsCoder *coder, GmsTermsModel *model, GmsFunction function,
+							 GmsPlan plan);
+/* Codes the levels that a site declares in a report, in place of those of `before`. */
+extern void gms_code_own_levels(GmsCoder *coder, GmsTermsModel *model, GmsFunction function,
+								GmsTerms before, GmsTerms *terms);
 
 extern void gms_promise_read_plan(GmsPromise *promise, GmsCoder *coder, const GmsSite *site);
-/* Starts a report. The first declares the terms that the site has chosen for itself. */
+/* Starts a report. The first declares promise->terms; the others, the last plan as it has grown. */
 extern void gms_promise_write(GmsPromise *promise, GmsCoder *coder, const GmsSite *site);
 
 static inline int
