@@ -61,7 +61,7 @@ lint_core_is_pure() {
 		grep --recursive --include='*.[ch]' --line-number '^ *# *include' src/core |
 			grep --invert-match --extended-regexp "include (\"core/|<($headers)\.h>)" || true
 		grep --recursive --include='*.[ch]' --line-number --word-regexp --extended-regexp \
-			'FILE|f?printf|fopen|puts|stdout|stderr' src/core
+			'FILE|stdout|stderr|(f?printf|fopen|puts)\(.*' src/core
 	) || true
 	echo "$findings"
 	[[ -z $findings ]]
