@@ -19,7 +19,7 @@ gms_rounds_create(GmsCoordinator *coordinator, size_t size, const GmsRoundRules 
 	rounds->views = gms_views_create(coordinator);
 	rounds->peers = gms_alloc((size_t) coordinator->sites * sizeof(GmsPeer));
 	rounds->counts[GMS_PEER_ABSENT] = coordinator->sites;
-	rounds->policy = gms_policy_create(kinds);
+	rounds->policy = gms_policy_create(kinds, coordinator->sites);
 	rounds->is_disturbed = true;
 	gms_zone_init(&rounds->zone, &coordinator->problem);
 	for (int input = 0; input < coordinator->inputs; input++)

@@ -3,8 +3,12 @@
 #include <math.h>
 
 #define MEMORY 0.7
-#define LEAST_WAIT 16
-#define MOST_LOSSES 2
+
+/* The wait, in excess bytes. That of a full round grows with the sites, as its first one's cost
+ * does. */
+#define LEAST_WAIT 8
+#define WAIT_A_SITE 2
+#define MOST_LOSSES 1
 
 /* What streaming is taken to cost until it has been measured. */
 #define BYTES_A_CHANGE 4
@@ -16,9 +20,10 @@ is_allowed(const GmsRoundPolicy *policy, int kind)
 }
 
 GmsRoundPolicy
-gms_policy_create(unsigned kinds)
+gms_policy_create(unsigned kinds, int sites)
 {
-	GmsRoundPolicy policy = {.kinds = kinds, .records = {{BYTES_A_CHANGE, 1, 0, 0}}};
+	GmsRoundPolicy policy = {
+		.kinds = kinds, .sites = sites, .records = {{BYTES_A_CHANGE, 1, 0, 0}}};
 
 	while (!is_allowed(&policy, policy.holder))
 		policy.holder++;
@@ -35,21 +40,27 @@ is_cheaper(const GmsRoundPolicy *policy, GmsRoundKind kind, GmsRoundKind other)
 	return left->bytes * right->changes < right->bytes * left->changes;
 }
 
+/* The kind waits in proportion to what its rounds cost beyond the holder's. */
 static void
-set_aside(GmsKindRecord *record, double bytes)
+set_aside(GmsRoundPolicy *policy, GmsRoundKind kind, double bytes, double changes)
 {
-	record->due = bytes * (LEAST_WAIT << record->losses);
+	GmsKindRecord *record = &policy->records[kind];
+	const GmsKindRecord *holder = &policy->records[policy->holder];
+	double excess = fmax(bytes - changes * holder->bytes / fmax(holder->changes, 1), 0);
+	int wait = kind == GMS_ROUND_FULL ? WAIT_A_SITE * policy->sites : 0;
+
+	record->due = bytes + excess * fmax(wait, LEAST_WAIT) * (1 << record->losses);
 	record->losses += record->losses < MOST_LOSSES;
 }
 
 static void
 take_floor(GmsRoundPolicy *policy, GmsRoundKind kind)
 {
-	GmsKindRecord *old = &policy->records[policy->holder];
+	GmsRoundKind old = policy->holder;
 
-	set_aside(old, (1 - MEMORY) * old->bytes);
 	policy->records[kind].losses /= 2;
 	policy->holder = kind;
+	set_aside(policy, old, policy->records[old].bytes, policy->records[old].changes);
 }
 
 /* Streaming costs the same at any time, so it needs no trial. */
@@ -65,7 +76,7 @@ choose_next(GmsRoundPolicy *policy)
 		{
 			policy->next = kind;
 			policy->is_warming = kind == GMS_ROUND_FULL;
-			policy->trial_bytes = 0;
+			policy->trial_bytes = policy->trial_changes = 0;
 			return;
 		}
 }
@@ -82,6 +93,7 @@ gms_policy_learn(GmsRoundPolicy *policy, GmsRoundKind kind, double bytes, double
 	record->bytes = memory * record->bytes + bytes;
 	record->changes = memory * record->changes + changes;
 	policy->trial_bytes += bytes;
+	policy->trial_changes += changes;
 	if (is_trial && policy->is_warming)
 	{
 		policy->is_warming = false;
@@ -90,7 +102,7 @@ gms_policy_learn(GmsRoundPolicy *policy, GmsRoundKind kind, double bytes, double
 	if (is_trial && is_cheaper(policy, kind, policy->holder))
 		take_floor(policy, kind);
 	else if (is_trial)
-		set_aside(record, policy->trial_bytes);
+		set_aside(policy, kind, policy->trial_bytes, policy->trial_changes);
 	choose_next(policy);
 }
 

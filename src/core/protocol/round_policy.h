@@ -1,6 +1,6 @@
 /*
  * The choice of each round's kind by its measured bytes for each change. The cheapest kind holds
- * the floor, and another is tried once the bytes sent since its last try dwarf what that cost.
+ * the floor, and another is tried once the bytes sent since its last try dwarf what that wasted.
  */
 #ifndef GMS_ROUND_POLICY_H
 #define GMS_ROUND_POLICY_H
@@ -26,14 +26,16 @@ typedef struct GmsKindRecord
 typedef struct GmsRoundPolicy
 {
 	unsigned kinds; /* a bit for each that may be chosen */
+	int sites;
 	GmsRoundKind holder;
 	GmsRoundKind next; /* the choice */
 	bool is_warming;   /* the next round brings views up to date, and so is no fair sample */
 	double trial_bytes;
+	double trial_changes;
 	GmsKindRecord records[GMS_ROUND_KINDS];
 } GmsRoundPolicy;
 
-extern GmsRoundPolicy gms_policy_create(unsigned kinds);
+extern GmsRoundPolicy gms_policy_create(unsigned kinds, int sites);
 extern void gms_policy_learn(GmsRoundPolicy *policy, GmsRoundKind kind, double bytes,
 							 double changes);
 /* How many bytes until another kind is due. */
