@@ -38,7 +38,7 @@ typedef enum RequestKind
 {
 	REQUEST_IDENTIFY, /* -> the database's identity, and that of the running server */
 	REQUEST_CHECK,	  /* spec -> key family */
-	REQUEST_READ,	  /* specs -> key family and counters of each */
+	REQUEST_READ,	  /* specs -> as above, then the key family and counters of each */
 	REQUEST_VERIFY,	  /* spec -> what is wrong, or NULL */
 	REQUEST_FORGET	  /* coordinator id -> nothing */
 } RequestKind;

@@ -10,6 +10,8 @@ typedef struct Call
 	const NodeDefinition *node;
 	GmsBuffer request;
 	GmsReader reply;
+	char *identity;	  /* of the database, once check_distinct has read it */
+	char *started;	  /* and when its server started */
 	ErrorData *error; /* instead of a reply */
 } Call;
 

@@ -39,3 +39,28 @@ check_on_nodes(const StreamDefinition *stream, const Spec *spec)
 	calls_make(calls);
 	return calls ? agreed_family(calls, stream->name) : stream->family;
 }
+
+void
+check_distinct(const List *calls)
+{
+	for (int i = 0; i < list_length(calls); i++)
+	{
+		Call *call = list_nth(calls, i);
+
+		if (call->error)
+			continue;
+		call->identity = wire_get_required_text(&call->reply);
+		call->started = wire_get_required_text(&call->reply);
+		for (int j = 0; j < i; j++)
+		{
+			const Call *other = list_nth(calls, j);
+
+			if (!other->error && strcmp(other->identity, call->identity) == 0 &&
+				strcmp(other->started, call->started) == 0)
+				ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+						errmsg("node \"%s\" is the same database as node \"%s\"", call->node->name,
+							   other->node->name),
+						errdetail("Its rows would be counted twice."));
+		}
+	}
+}

@@ -10,6 +10,9 @@ extern char *agreed_family(const List *calls, const char *stream);
 /* Checks the spec on every node of the stream, and returns its key family. */
 extern char *check_on_nodes(const StreamDefinition *stream, const Spec *spec);
 
+/* Reads the identities that begin the replies, and raises an error if two are the same. */
+extern void check_distinct(const List *calls);
+
 /* `left_side` and `right_side` say whose keys these are. */
 extern void check_same_family(const char *left, const char *left_side, const char *right,
 							  const char *right_side);

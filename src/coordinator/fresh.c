@@ -63,6 +63,7 @@ gather(Sum *sums, int count, const List *nodes, Family *family)
 	}
 
 	calls_make(calls);
+	check_distinct(calls);
 	foreach(cell, calls)
 	{
 		Call *call = lfirst(cell);

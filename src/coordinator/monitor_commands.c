@@ -133,11 +133,34 @@ range_kind(const char *method)
 	return strcmp(method, "exact") == 0 ? MONITOR_RANGE : MONITOR_SKETCHED_RANGE;
 }
 
+/* Only an integer can stand as a weight, so the nodes are asked whether the key could. */
+static bool
+has_integer_key(const StreamDefinition *stream)
+{
+	Spec probe = stream->spec;
+	List *calls;
+	ListCell *cell;
+
+	probe.weight = probe.key;
+	calls = calls_about(stream, &probe, REQUEST_CHECK);
+	calls_attempt(calls);
+	foreach(cell, calls)
+	{
+		const Call *call = lfirst(cell);
+
+		if (call->error && call->error->sqlerrcode == ERRCODE_DATATYPE_MISMATCH)
+			return false;
+		if (call->error)
+			call_raise_error(call);
+	}
+	return true;
+}
+
 static void
 check_is_sketchable(const MonitorDefinition *monitor, const StreamDefinition *stream)
 {
 	if (!monitor->low.value || !monitor->high.value ||
-		strcmp(stream->family, sketched_range_family()) != 0)
+		strcmp(stream->family, sketched_range_family()) != 0 || !has_integer_key(stream))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("method 'sketch' needs an integer key, and a range with both ends"),
 				errhint("The default method takes any key that has an order."));

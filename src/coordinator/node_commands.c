@@ -7,14 +7,6 @@
 #include "support/locks.h"
 #include "support/random_id.h"
 
-static bool
-same_reply(const Call *left, const Call *right)
-{
-	return !left->error && !right->error &&
-		   gms_remaining(&left->reply) == gms_remaining(&right->reply) &&
-		   memcmp(left->reply.next, right->reply.next, gms_remaining(&left->reply)) == 0;
-}
-
 /* A twin that cannot be reached now is caught later, when both links are up. */
 static void
 identify_node(NodeDefinition *node)
@@ -36,12 +28,7 @@ identify_node(NodeDefinition *node)
 	}
 
 	calls_attempt(suspects);
-	foreach(cell, suspects)
-		if (same_reply(call, lfirst(cell)))
-			ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
-					errmsg("that database is already the node \"%s\"",
-						   ((Call *) lfirst(cell))->node->name),
-					errdetail("Its rows would be counted twice."));
+	check_distinct(lappend(suspects, call));
 }
 
 static void

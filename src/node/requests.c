@@ -34,7 +34,7 @@ static void
 identify(GmsBuffer *reply)
 {
 	wire_put_text(reply, psprintf(UINT64_FORMAT "/%u", GetSystemIdentifier(), MyDatabaseId));
-	gms_put_fixed(reply, PgStartTime, sizeof PgStartTime);
+	wire_put_text(reply, psprintf(INT64_FORMAT, PgStartTime));
 }
 
 static void
@@ -92,6 +92,7 @@ node_answer(GmsReader request, bool is_local)
 									  ->expression->family);
 			break;
 		case REQUEST_READ:
+			identify(&reply);
 			read_vectors(get_summaries(&request, is_local, GMS_MAX_INPUTS), keep_alive, &reply);
 			break;
 		case REQUEST_VERIFY:
