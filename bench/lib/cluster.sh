@@ -112,6 +112,13 @@ await_answers() {
 		FROM gmsketch.monitors'
 }
 
+# verify_streams COORDINATOR: a figure means nothing unless the rows were counted.
+verify_streams() {
+	[[ $(query "$1" "SELECT bool_and(ok)
+		FROM (SELECT DISTINCT name FROM gmsketch.streams) s, gmsketch.verify(name)") == t ]] ||
+		die "a stream of $1 differs from its table"
+}
+
 stop_jobs() {
 	local pid
 	for pid in $(jobs -pr); do

@@ -111,11 +111,11 @@ table_head() {
 	echo '|'
 }
 
-# target_row WHAT MEASURED PEER TARGET PERL_CONDITION
+# target_row CELL... PERL_CONDITION: the last cell says whether the condition holds.
 target_row() {
 	local verdict='**missed**'
-	! holds "$5" || verdict=met
-	table_row "${@:1:4}" "$verdict"
+	! holds "${*: -1}" || verdict=met
+	table_row "${@:1:$#-1}" "$verdict"
 }
 
 describe_machine() {

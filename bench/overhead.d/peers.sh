@@ -62,10 +62,3 @@ log_rows() {
 		WHERE application_name IN ('psql', 'pgbench') AND pid <> pg_backend_pid())"
 	query "$1" "SELECT sum(n_tup_ins) FROM pg_stat_user_tables WHERE relname ~ '^change_log'"
 }
-
-# A figure means nothing unless the rows were counted.
-check_streams() {
-	[[ $(query "$1/coordinator" "SELECT bool_and(ok)
-		FROM (SELECT DISTINCT name FROM gmsketch.streams) s, gmsketch.verify(name)") == t ]] ||
-		die "a stream on server $1 differs from its table"
-}

@@ -37,7 +37,7 @@ bare_cost() {
 
 # beside_counts WHAT UNITS UNIT PERCENT
 beside_counts() {
-	check_streams one
+	verify_streams one/coordinator
 	target_row "$1" "$(overhead one)" "$(bare_cost "$2" "$3"); counts trigger: $(overhead counts)" \
 		"at most $4%, and half the trigger's" "$(overhead_within one "min($4, PEER / 2)" counts)"
 }
@@ -143,7 +143,7 @@ line_hot_key() {
 	done
 	use_transactions "$HOT_KEY" 32 32000
 	waits=$(lock_waits one)
-	check_streams one
+	verify_streams one/coordinator
 	target_row "Their lock waits, in $(with_commas "$transactions") transactions" "$waits" \
 		"counts trigger: $(lock_waits counts)" none "$waits == 0"
 }
@@ -180,7 +180,7 @@ five_row() {
 	logged=$(log_rows five)
 	interleave "$3" "$2" bare one five
 	logged=$(calculate %.2f "($(log_rows five) - $logged) / ($3 * $4)")
-	check_streams five
+	verify_streams five/coordinator
 	target_row "Five streams, $1" "$(overhead five); $logged log rows a transaction" \
 		"one stream: $(overhead one)" "twice one stream's; one log row" \
 		"$logged <= 1 && $(overhead_within five '2 * PEER' one)"
@@ -225,5 +225,5 @@ line_memory() {
 		target_row "Memory of a transaction of $(with_commas "$rows") rows" "$watched MB" \
 			"bare: $bare MB" 'under 32 MB more' "$watched - $bare < 32"
 	done
-	check_streams one
+	verify_streams one/coordinator
 }
