@@ -16,7 +16,7 @@
 
 /*
  * A link carries packets, and a packet is a series of (tag, length, body). An empty packet is a
- * heartbeat. A summary is named by its handle, the spec_id of its spec as that was sent.
+ * node's heartbeat. A summary is named by its handle, the spec_id of its spec as that was sent.
  */
 typedef enum LinkTag
 {
@@ -25,13 +25,14 @@ typedef enum LinkTag
 	LINK_STOP,		   /* down: a channel */
 	LINK_STATUS,	   /* up: a handle and its SummaryStatus */
 	LINK_FAILURE,	   /* up: the text of the error that ends the link */
+	LINK_HEARTBEAT,	   /* down: nothing; libpq would not send an empty packet */
 	LINK_FIRST_CHANNEL /* this and above, either way: a message of that channel's protocol */
 } LinkTag;
 
 #define NODE_HEARTBEAT_MS 2500
 #define NODE_SILENCE_MS 6000
-#define COORDINATOR_HEARTBEAT_MS 15000
-#define COORDINATOR_SILENCE_MS 45000
+#define COORDINATOR_HEARTBEAT_MS 5000
+#define COORDINATOR_SILENCE_MS 20000
 
 /* One-off calls, outside any link. Each is the wire version, its kind, and then as listed. */
 typedef enum RequestKind

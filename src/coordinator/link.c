@@ -411,6 +411,8 @@ flush(void *arg)
 {
 	Link *link = arg;
 
+	if (link->outbox.length == 0)
+		link_send(link, LINK_HEARTBEAT, &(GmsBuffer){0});
 	if (PQputCopyData(link->connection->pg, (char *) link->outbox.data,
 					  (int) link->outbox.length) != 1)
 		connection_report_failure(link->connection);

@@ -184,7 +184,7 @@ agent_receive(Agent *agent, GmsReader packet)
 			start_channel(agent, &body);
 		else if (tag == LINK_STOP)
 			stop_channel(agent, &body);
-		else
+		else if (tag != LINK_HEARTBEAT)
 			deliver(find_channel(agent, tag), &body);
 	}
 }

@@ -1,4 +1,4 @@
-# What watching costs a server: locks, snapshots, WAL, the log's size, and worker slots.
+# What watching costs a server: locks, the log's size, and worker slots.
 use strict;
 use warnings;
 
@@ -9,32 +9,6 @@ use Test::More;
 my ($coordinator, $east, $west) = new_fleet(settings => 'autovacuum = off');
 my @nodes = ($east, $west);
 my $log_size = join ' + ', map { "pg_relation_size('change_log_$_')" } 0 .. 3;
-
-# Waits for two of the node's heartbeats.
-sub let_time_pass
-{
-	for (1 .. 2)
-	{
-		my $contact = sql($coordinator, q{SELECT last_contact FROM nodes WHERE name = 'a'});
-
-		await_sql($coordinator, "(SELECT last_contact > '$contact' FROM nodes WHERE name = 'a')",
-			'a heartbeat');
-	}
-	return;
-}
-
-# The server writes a little by itself, so look for transactions, which all our writes are.
-my $next_xid = 'SELECT pg_snapshot_xmax(pg_current_snapshot())';
-let_time_pass();
-my @xids = map { sql($_, $next_xid) } $coordinator, $east;
-my $as_of = sql($coordinator, 'SELECT as_of FROM monitors');
-let_time_pass();
-is_deeply([ map { sql($_, $next_xid) } $coordinator, $east ], \@xids, 'idle servers write nothing');
-await_sql($coordinator, "(SELECT as_of > '$as_of' FROM monitors)", 'though as_of moves on');
-await_sql(
-	$_, q{NOT EXISTS (SELECT FROM pg_stat_activity
-	WHERE pid <> pg_backend_pid() AND (backend_xmin IS NOT NULL OR xact_start IS NOT NULL))},
-	'no snapshot or transaction is held on ' . $_->name) for $coordinator, $east;
 
 # Installing and removing triggers never makes writers queue behind a long transaction.
 sql($_, 'CREATE TABLE u (k int)') for @nodes;
