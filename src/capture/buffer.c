@@ -210,15 +210,22 @@ keep_within_budget(void)
 }
 
 void
-buffer_add_row(Capture *capture, TupleTableSlot *slot, int sign)
+buffer_add_row(Capture *captures, int count, TupleTableSlot *slot, int sign)
 {
 	SubTransactionId current = GetCurrentSubTransactionId();
-	Pending *pending = capture->newest;
 
-	if (!pending || pending->owner != current)
-		pending = open_pending(capture, current);
-	counter_add_row(&pending->counter, slot, capture->columns, sign);
-	recharge(pending);
+	for (Capture *capture = captures; capture < captures + count; capture++)
+	{
+		Pending *pending = capture->newest;
+		bool may_grow;
+
+		if (unlikely(!pending || pending->owner != current))
+			pending = open_pending(capture, current);
+		may_grow = !pending->counter.bare_key || delta_is_full(&pending->counter.delta);
+		counter_add_row(&pending->counter, slot, capture->columns, sign);
+		if (may_grow)
+			recharge(pending);
+	}
 	if (unlikely(footprint > BUDGET_BYTES))
 		keep_within_budget();
 }
@@ -232,6 +239,7 @@ buffer_release_capture(Capture *capture)
 
 		counter_settle(&pending->counter);
 		pending->counter.evaluator = NULL;
+		pending->counter.bare_key = NULL;
 		pending->capture = NULL;
 		capture->newest = pending->older;
 	}

@@ -19,7 +19,7 @@ typedef struct Capture
 	Pending *newest; /* the buffer's */
 } Capture;
 
-extern void buffer_add_row(Capture *capture, TupleTableSlot *slot, int sign);
+extern void buffer_add_row(Capture *captures, int count, TupleTableSlot *slot, int sign);
 
 /* Keeps the capture's changes, but no pointer to it or its evaluator. */
 extern void buffer_release_capture(Capture *capture);

@@ -132,10 +132,20 @@ evaluator_create(const Expression *expression)
 	return evaluator;
 }
 
+static KeyPart *
+find_bare_key(const Evaluator *evaluator)
+{
+	if (!evaluator || evaluator->filter || evaluator->weight || evaluator->key_count != 1 ||
+		evaluator->keys[0].computation)
+		return NULL;
+	return key_hasher_plain_part(evaluator->hasher);
+}
+
 Counter
 counter_empty(Evaluator *evaluator)
 {
 	return (Counter){.evaluator = evaluator,
+					 .bare_key = find_bare_key(evaluator),
 					 .delta = delta_empty(evaluator ? evaluator->shape : (GmsShape){0, 0}),
 					 .spoiled = evaluator == NULL};
 }
@@ -224,7 +234,7 @@ defer_row_at_hand(Counter *counter, int sign)
 }
 
 void
-counter_add_row(Counter *counter, TupleTableSlot *slot, const AttrNumber *columns, int sign)
+counter_evaluate_row(Counter *counter, TupleTableSlot *slot, const AttrNumber *columns, int sign)
 {
 	Evaluator *evaluator = counter->evaluator;
 

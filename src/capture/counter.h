@@ -8,6 +8,7 @@
 
 #include "capture/delta.h"
 #include "capture/expression.h"
+#include "type/key_part.h"
 
 /* An expression, ready to run. It keeps no pointer into the expression. */
 typedef struct Evaluator Evaluator;
@@ -22,6 +23,7 @@ typedef struct DeferredRow DeferredRow;
 typedef struct Counter
 {
 	Evaluator *evaluator;
+	KeyPart *bare_key; /* set if the key is one column, with no filter or weight */
 	Delta delta;
 	DeferredRow *deferred;
 	Size deferred_bytes;
@@ -32,9 +34,27 @@ extern Evaluator *evaluator_create(const Expression *expression);
 
 extern Counter counter_empty(Evaluator *evaluator);
 
+extern void counter_evaluate_row(Counter *counter, TupleTableSlot *slot, const AttrNumber *columns,
+								 int sign);
+
 /* `columns` are the slot's numbers for the expression's columns. May leave garbage behind. */
-extern void counter_add_row(Counter *counter, TupleTableSlot *slot, const AttrNumber *columns,
-							int sign);
+static pg_attribute_always_inline void
+counter_add_row(Counter *counter, TupleTableSlot *slot, const AttrNumber *columns, int sign)
+{
+	bool isnull;
+	Datum key;
+
+	if (!counter->bare_key)
+	{
+		counter_evaluate_row(counter, slot, columns, sign);
+		return;
+	}
+	key = slot_getattr(slot, columns[0], &isnull);
+	if (isnull)
+		return;
+	delta_add_key(&counter->delta, counter->bare_key->hash(counter->bare_key, key), sign);
+	counter->delta.totals[TOTAL_WEIGHT] += (uint64) sign;
+}
 
 /* Would these two rows certainly count the same? */
 extern bool evaluator_sees_no_change(const Evaluator *evaluator, TupleTableSlot *before,

@@ -42,7 +42,7 @@ delta_densify(Delta *delta)
 	return delta->dense;
 }
 
-void
+GmsUpdate *
 delta_make_room(Delta *delta)
 {
 	int capacity = Max(2 * delta->key_capacity, FIRST_KEY_CAPACITY);
@@ -54,9 +54,10 @@ delta_make_room(Delta *delta)
 	else
 	{
 		delta_densify(delta);
-		return;
+		return delta->keys;
 	}
 	delta->key_capacity = capacity;
+	return delta->keys;
 }
 
 static bool

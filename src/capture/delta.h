@@ -62,9 +62,11 @@ typedef struct Record
 extern Delta delta_empty(GmsShape shape);
 extern void delta_clear(Delta *delta);
 extern bool delta_is_zero(Delta *delta);
-extern void delta_make_room(Delta *delta);
 extern void delta_add(Delta *delta, const Delta *other);
 extern void delta_add_record(Delta *delta, const Record *record, int sign);
+
+/* Makes room for one more key, and returns the keys. */
+extern GmsUpdate *delta_make_room(Delta *delta) __attribute__((returns_nonnull));
 
 /* Moves the keys into the dense counters, and returns those. */
 extern int64 *delta_densify(Delta *delta);
@@ -75,6 +77,12 @@ extern void delta_encode(GmsBuffer *out, TallyKey key, Delta *delta);
 /* Returns false at the end, and raises an error for damaged bytes. */
 extern bool record_next(GmsReader *in, Record *record);
 
+static inline bool
+delta_is_full(const Delta *delta)
+{
+	return delta->key_count == delta->key_capacity;
+}
+
 static inline void
 delta_add_key(Delta *delta, uint64 hash, int64 weight)
 {
@@ -84,11 +92,13 @@ delta_add_key(Delta *delta, uint64 hash, int64 weight)
 	{
 		last->weight = (int64) ((uint64) last->weight + (uint64) weight);
 		delta->key_count -= last->weight == 0;
-		return;
 	}
-	if (unlikely(delta->key_count == delta->key_capacity))
-		delta_make_room(delta);
-	delta->keys[delta->key_count++] = (GmsUpdate){hash, weight};
+	else
+	{
+		GmsUpdate *keys = unlikely(delta_is_full(delta)) ? delta_make_room(delta) : delta->keys;
+
+		keys[delta->key_count++] = (GmsUpdate){hash, weight};
+	}
 }
 
 static inline Size

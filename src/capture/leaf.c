@@ -131,8 +131,12 @@ events_called(const char *condition)
 }
 
 static TriggerHealth
-place_trigger(LeafTriggers *triggers, Form_pg_trigger trigger, int called)
+place_trigger(LeafTriggers *triggers, Form_pg_trigger trigger, const char *condition, int called)
 {
+	/* The call must be all that the condition is. */
+	if (strncmp(condition, "{FUNCEXPR", strlen("{FUNCEXPR")) != 0 ||
+		strstr(condition + 1, "{FUNCEXPR"))
+		return TRIGGERS_IMITATED;
 	for (int event = 0; event < CAPTURED_EVENTS; event++)
 	{
 		if (called != 1 << event || OidIsValid(triggers->oids[event]) ||
@@ -166,7 +170,8 @@ leaf_triggers(Oid relid)
 
 		if (!called)
 			continue;
-		health = place_trigger(&triggers, (Form_pg_trigger) GETSTRUCT(tuple), called);
+		health = place_trigger(&triggers, (Form_pg_trigger) GETSTRUCT(tuple),
+							   TextDatumGetCString(condition), called);
 		triggers.health = Max(triggers.health, health);
 		triggers.digest = mix_row_version(triggers.digest, tuple);
 	}

@@ -5,17 +5,16 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
-#include "capture/leaf.h"
 #include "catalog/store.h"
 #include "support/guard.h"
 
 static HTAB *plans;
-static Plan *last_used;
+static CapturePlan *last_used;
 static Oid summary_table;
 static bool any_invalid;
 
 /* The plan being built; an invalidation that arrives meanwhile must not be missed. */
-static Plan building;
+static CapturePlan building;
 
 typedef struct Compilation
 {
@@ -27,7 +26,7 @@ static void
 invalidate_all(bool only_user_objects)
 {
 	HASH_SEQ_STATUS scan;
-	Plan *plan;
+	CapturePlan *plan;
 
 	hash_seq_init(&scan, plans);
 	while ((plan = hash_seq_search(&scan)) != NULL)
@@ -42,7 +41,7 @@ invalidate_all(bool only_user_objects)
 static void
 notice_table_change(Datum arg, Oid relid)
 {
-	Plan *plan = hash_search(plans, &relid, HASH_FIND, NULL);
+	CapturePlan *plan = hash_search(plans, &relid, HASH_FIND, NULL);
 
 	if (!OidIsValid(relid) || relid == summary_table)
 		invalidate_all(false);
@@ -64,7 +63,7 @@ notice_object_change(Datum arg, int cache, uint32 hash)
 static void
 create_cache(void)
 {
-	HASHCTL control = {.keysize = sizeof(Oid), .entrysize = sizeof(Plan)};
+	HASHCTL control = {.keysize = sizeof(Oid), .entrysize = sizeof(CapturePlan)};
 
 	plans = hash_create("gmsketch plans", 16, &control, HASH_ELEM | HASH_BLOBS);
 	CacheRegisterRelcacheCallback(notice_table_change, 0);
@@ -74,7 +73,7 @@ create_cache(void)
 }
 
 static void
-drop_plan(Plan *plan)
+drop_plan(CapturePlan *plan)
 {
 	for (int i = 0; i < plan->count; i++)
 		buffer_release_capture(&plan->captures[i]);
@@ -88,7 +87,7 @@ drop_invalid_plans(void)
 {
 	List *invalid = NIL;
 	HASH_SEQ_STATUS scan;
-	Plan *plan;
+	CapturePlan *plan;
 	ListCell *cell;
 
 	hash_seq_init(&scan, plans);
@@ -124,10 +123,11 @@ build_plan(Oid leaf)
 {
 	List *summaries;
 
-	building = (Plan){.leaf = leaf, .valid = true};
+	building = (CapturePlan){.leaf = leaf, .valid = true};
 	building.context =
 		AllocSetContextCreate(CurrentMemoryContext, "gmsketch plan", ALLOCSET_SMALL_SIZES);
 	summary_table = store_relid(TABLE_SUMMARY);
+	memcpy(building.triggers, leaf_triggers(leaf).oids, sizeof building.triggers);
 	summaries = summaries_bound_to(leaf_lineage(leaf));
 	building.count = list_length(summaries);
 	building.captures = MemoryContextAllocZero(building.context, building.count * sizeof(Capture));
@@ -142,10 +142,10 @@ build_plan(Oid leaf)
 	}
 }
 
-static pg_noinline Plan *
+static pg_noinline CapturePlan *
 find_or_build(Oid leaf)
 {
-	Plan *plan;
+	CapturePlan *plan;
 
 	last_used = NULL;
 	if (!plans)
@@ -165,10 +165,20 @@ find_or_build(Oid leaf)
 	return plan;
 }
 
-const Plan *
+const CapturePlan *
 plan_for(Oid leaf)
 {
 	if (unlikely(!last_used || last_used->leaf != leaf || !last_used->valid))
 		last_used = find_or_build(leaf);
 	return last_used;
+}
+
+const CapturePlan *
+plan_if_cached(Oid leaf)
+{
+	const CapturePlan *plan = last_used;
+
+	if (plans && (!plan || plan->leaf != leaf))
+		plan = hash_search(plans, &leaf, HASH_FIND, NULL);
+	return plan && plan->valid ? plan : NULL;
 }

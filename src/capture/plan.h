@@ -5,18 +5,23 @@
 #include "postgres.h"
 
 #include "capture/buffer.h"
+#include "capture/leaf.h"
 
-typedef struct Plan
+typedef struct CapturePlan
 {
 	Oid leaf;
 	bool valid;
 	bool uses_user_objects;
 	MemoryContext context;
+	Oid triggers[CAPTURED_EVENTS];
 	int count;
 	Capture *captures;
-} Plan;
+} CapturePlan;
 
 /* Good until the next call. A summary that no longer fits the table raises no error. */
-extern const Plan *plan_for(Oid leaf);
+extern const CapturePlan *plan_for(Oid leaf);
+
+/* Returns NULL instead of building one. */
+extern const CapturePlan *plan_if_cached(Oid leaf);
 
 #endif

@@ -6,13 +6,17 @@
  * slot (see slot_getsysattr), which leads to the row itself. Naming the columns instead would stop
  * users from dropping or altering them, and passing the whole row would copy and detoast it.
  */
-#include "postgres.h"
+#include "capture/trigger.h"
 
 #include "access/sysattr.h"
-#include "fmgr.h"
-#include "nodes/primnodes.h"
+#include "catalog/pg_trigger.h"
+#include "executor/executor.h"
+#include "utils/rel.h"
 
 #include "capture/plan.h"
+
+static ExprState compiled_conditions[CAPTURED_EVENTS];
+static ExecutorStart_hook_type next_executor_start;
 
 /* Only a trigger's condition reads a system column from the executor's inner or outer row. */
 static bool
@@ -43,10 +47,28 @@ capture_row(TupleTableSlot *row, int sign)
 {
 	if (OidIsValid(row->tts_tableOid))
 	{
-		const Plan *plan = plan_for(row->tts_tableOid);
+		const CapturePlan *plan = plan_for(row->tts_tableOid);
 
-		for (int i = 0; i < plan->count; i++)
-			buffer_add_row(&plan->captures[i], row, sign);
+		buffer_add_row(plan->captures, plan->count, row, sign);
+	}
+	return BoolGetDatum(false);
+}
+
+static Datum
+capture_change(TupleTableSlot *before, TupleTableSlot *after)
+{
+	const CapturePlan *plan =
+		OidIsValid(before->tts_tableOid) ? plan_for(before->tts_tableOid) : NULL;
+
+	for (int i = 0; plan && i < plan->count; i++)
+	{
+		Capture *capture = &plan->captures[i];
+
+		if (capture->evaluator &&
+			evaluator_sees_no_change(capture->evaluator, before, after, capture->columns))
+			continue;
+		buffer_add_row(capture, 1, before, -1);
+		buffer_add_row(capture, 1, after, 1);
 	}
 	return BoolGetDatum(false);
 }
@@ -69,21 +91,7 @@ PG_FUNCTION_INFO_V1(gmsketch_capture_update);
 Datum
 gmsketch_capture_update(PG_FUNCTION_ARGS)
 {
-	TupleTableSlot *before = row_argument(fcinfo, 0, INNER_VAR);
-	TupleTableSlot *after = row_argument(fcinfo, 1, OUTER_VAR);
-	const Plan *plan = OidIsValid(before->tts_tableOid) ? plan_for(before->tts_tableOid) : NULL;
-
-	for (int i = 0; plan && i < plan->count; i++)
-	{
-		Capture *capture = &plan->captures[i];
-
-		if (capture->evaluator &&
-			evaluator_sees_no_change(capture->evaluator, before, after, capture->columns))
-			continue;
-		buffer_add_row(capture, before, -1);
-		buffer_add_row(capture, after, 1);
-	}
-	PG_RETURN_BOOL(false);
+	return capture_change(row_argument(fcinfo, 0, INNER_VAR), row_argument(fcinfo, 1, OUTER_VAR));
 }
 
 PG_FUNCTION_INFO_V1(gmsketch_never_fired);
@@ -91,4 +99,59 @@ Datum
 gmsketch_never_fired(PG_FUNCTION_ARGS)
 {
 	return PointerGetDatum(NULL);
+}
+
+static Datum
+evaluate_condition(ExprState *condition, ExprContext *rows, bool *isnull)
+{
+	const CapturedEvent *event = condition->evalfunc_private;
+
+	*isnull = false;
+	if (event->type == TRIGGER_TYPE_INSERT)
+		return capture_row(rows->ecxt_outertuple, 1);
+	if (event->type == TRIGGER_TYPE_DELETE)
+		return capture_row(rows->ecxt_innertuple, -1);
+	return capture_change(rows->ecxt_innertuple, rows->ecxt_outertuple);
+}
+
+/*
+ * The executor parses and compiles a trigger's condition anew for each statement, which costs a
+ * one-row write more than all the rest of its capture. It does not if the condition is compiled
+ * already. A table that it opens later, or that this process has no plan for yet, takes the long
+ * way.
+ */
+static void
+supply_conditions(ResultRelInfo *target)
+{
+	const TriggerDesc *triggers = target->ri_TrigDesc;
+	const CapturePlan *plan =
+		triggers ? plan_if_cached(RelationGetRelid(target->ri_RelationDesc)) : NULL;
+
+	for (int i = 0; plan && i < triggers->numtriggers; i++)
+		for (int event = 0; event < CAPTURED_EVENTS; event++)
+			if (triggers->triggers[i].tgoid == plan->triggers[event])
+				target->ri_TrigWhenExprs[i] = &compiled_conditions[event];
+}
+
+static void
+start_executor(QueryDesc *query, int flags)
+{
+	ListCell *cell;
+
+	next_executor_start(query, flags);
+	foreach(cell, query->estate->es_opened_result_relations)
+		supply_conditions(lfirst(cell));
+}
+
+void
+capture_install_hook(void)
+{
+	for (int event = 0; event < CAPTURED_EVENTS; event++)
+		compiled_conditions[event] =
+			(ExprState){.type = T_ExprState,
+						.flags = EEO_FLAG_IS_QUAL,
+						.evalfunc = evaluate_condition,
+						.evalfunc_private = (void *) &captured_events[event]};
+	next_executor_start = ExecutorStart_hook ? ExecutorStart_hook : standard_ExecutorStart;
+	ExecutorStart_hook = start_executor;
 }

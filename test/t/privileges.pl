@@ -131,5 +131,9 @@ sql($coordinator, 'INSERT INTO own VALUES (3)');
 like(as('analyst', q{SELECT stream_sketch('who')}), qr/another trigger/, 'an imitation is noticed');
 sql($coordinator, 'DROP TRIGGER again ON own');
 is(sql($coordinator, q{SELECT frequency(stream_sketch('who'), 'analyst'::text)}), 3, 'and undone');
+sql(
+	$coordinator, q{SET ROLE stranger; CREATE OR REPLACE TRIGGER gmsketch_insert AFTER INSERT ON own
+	FOR EACH ROW WHEN (NEW.k > 9 AND capture_insert(NEW.ctid)) EXECUTE FUNCTION never_fired()});
+like(as('analyst', q{SELECT stream_sketch('who')}), qr/another trigger/, 'so is a changed condition');
 
 done_testing();
