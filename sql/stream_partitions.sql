@@ -37,6 +37,8 @@ INSERT INTO t3 SELECT g % 4, g FROM generate_series(200, 250) g;
 ALTER TABLE t ATTACH PARTITION t3 FOR VALUES FROM (200) TO (300);
 :check;
 UPDATE t SET id = id + 200, k = k + 1000 WHERE id < 10;
+UPDATE t SET k = k + 1 WHERE id > 230;
+UPDATE t SET id = id - 100 WHERE id = 250;
 :check;
 
 TRUNCATE t2a;

@@ -67,6 +67,20 @@ WITH gone AS (DELETE FROM t WHERE id BETWEEN 200 AND 220 RETURNING id, k)
 	INSERT INTO t SELECT id + 1000, k + 1 FROM gone;
 :check;
 
+-- An update that sets no counted column, beside changes of the same statement that do.
+CREATE VIEW renamed AS SELECT id, k AS other, note FROM t;
+UPDATE renamed SET other = other + 1 WHERE id < 20;
+WITH first AS (UPDATE t SET k = 1 WHERE id = 20), second AS (DELETE FROM t WHERE id = 21),
+	third AS (INSERT INTO t VALUES (23, 0) ON CONFLICT (id) DO UPDATE SET k = 2)
+	UPDATE t SET note = 'beside' WHERE id = 24;
+DROP VIEW renamed;
+SELECT drop_stream('s');
+SELECT pg_temp.compare('g', 'SELECT doubled, 1 FROM t');
+UPDATE t SET k = k + 1 WHERE id = 1;
+UPDATE t SET k = k + 1 WHERE id = 2;
+SELECT create_stream('s', 't', 'k');
+:check;
+
 -- Cascades.
 UPDATE parents SET id = 100 WHERE id = 1;
 DELETE FROM parents WHERE id = 2;

@@ -4,7 +4,7 @@
 #include "miscadmin.h"
 #include "utils/guc.h"
 
-#include "capture/trigger.h"
+#include "capture/shortcuts.h"
 #include "support/workers.h"
 
 PG_MODULE_MAGIC;
@@ -16,7 +16,7 @@ void
 _PG_init(void)
 {
 	MarkGUCPrefixReserved("gmsketch");
-	capture_install_hook();
+	shortcuts_install();
 	if (process_shared_preload_libraries_in_progress)
 		workers_preload();
 }

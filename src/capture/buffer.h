@@ -15,6 +15,7 @@ typedef struct Capture
 	TallyKey key;
 	uint32 stamp;
 	Evaluator *evaluator; /* NULL if it cannot; its changes then call for a recount */
+	int column_count;
 	AttrNumber *columns;
 	Pending *newest; /* the buffer's */
 } Capture;

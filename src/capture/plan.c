@@ -113,6 +113,7 @@ compile_capture(void *arg)
 		return;
 	MemoryContextSwitchTo(building.context);
 	capture->stamp = leaf.stamp;
+	capture->column_count = list_length(expression->columns);
 	capture->columns = memcpy(palloc(size), leaf.columns, size);
 	capture->evaluator = evaluator_create(expression);
 }

@@ -24,4 +24,15 @@ extern const CapturePlan *plan_for(Oid leaf);
 /* Returns NULL instead of building one. */
 extern const CapturePlan *plan_if_cached(Oid leaf);
 
+/* The trigger's place in captured_events, or -1 if it is not one of ours. */
+static inline int
+plan_event_of(const CapturePlan *plan, Oid trigger)
+{
+	int event = CAPTURED_EVENTS - 1;
+
+	while (event >= 0 && plan->triggers[event] != trigger)
+		event--;
+	return event;
+}
+
 #endif

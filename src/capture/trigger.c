@@ -9,14 +9,10 @@
 #include "capture/trigger.h"
 
 #include "access/sysattr.h"
-#include "catalog/pg_trigger.h"
-#include "executor/executor.h"
-#include "utils/rel.h"
+#include "fmgr.h"
+#include "nodes/primnodes.h"
 
 #include "capture/plan.h"
-
-static ExprState compiled_conditions[CAPTURED_EVENTS];
-static ExecutorStart_hook_type next_executor_start;
 
 /* Only a trigger's condition reads a system column from the executor's inner or outer row. */
 static bool
@@ -42,7 +38,7 @@ row_argument(FunctionCallInfo fcinfo, int number, int side)
 }
 
 /* A row that moves between partitions is shown once more on their root, with no table. */
-static Datum
+Datum
 capture_row(TupleTableSlot *row, int sign)
 {
 	if (OidIsValid(row->tts_tableOid))
@@ -54,7 +50,7 @@ capture_row(TupleTableSlot *row, int sign)
 	return BoolGetDatum(false);
 }
 
-static Datum
+Datum
 capture_change(TupleTableSlot *before, TupleTableSlot *after)
 {
 	const CapturePlan *plan =
@@ -99,59 +95,4 @@ Datum
 gmsketch_never_fired(PG_FUNCTION_ARGS)
 {
 	return PointerGetDatum(NULL);
-}
-
-static Datum
-evaluate_condition(ExprState *condition, ExprContext *rows, bool *isnull)
-{
-	const CapturedEvent *event = condition->evalfunc_private;
-
-	*isnull = false;
-	if (event->type == TRIGGER_TYPE_INSERT)
-		return capture_row(rows->ecxt_outertuple, 1);
-	if (event->type == TRIGGER_TYPE_DELETE)
-		return capture_row(rows->ecxt_innertuple, -1);
-	return capture_change(rows->ecxt_innertuple, rows->ecxt_outertuple);
-}
-
-/*
- * The executor parses and compiles a trigger's condition anew for each statement, which costs a
- * one-row write more than all the rest of its capture. It does not if the condition is compiled
- * already. A table that it opens later, or that this process has no plan for yet, takes the long
- * way.
- */
-static void
-supply_conditions(ResultRelInfo *target)
-{
-	const TriggerDesc *triggers = target->ri_TrigDesc;
-	const CapturePlan *plan =
-		triggers ? plan_if_cached(RelationGetRelid(target->ri_RelationDesc)) : NULL;
-
-	for (int i = 0; plan && i < triggers->numtriggers; i++)
-		for (int event = 0; event < CAPTURED_EVENTS; event++)
-			if (triggers->triggers[i].tgoid == plan->triggers[event])
-				target->ri_TrigWhenExprs[i] = &compiled_conditions[event];
-}
-
-static void
-start_executor(QueryDesc *query, int flags)
-{
-	ListCell *cell;
-
-	next_executor_start(query, flags);
-	foreach(cell, query->estate->es_opened_result_relations)
-		supply_conditions(lfirst(cell));
-}
-
-void
-capture_install_hook(void)
-{
-	for (int event = 0; event < CAPTURED_EVENTS; event++)
-		compiled_conditions[event] =
-			(ExprState){.type = T_ExprState,
-						.flags = EEO_FLAG_IS_QUAL,
-						.evalfunc = evaluate_condition,
-						.evalfunc_private = (void *) &captured_events[event]};
-	next_executor_start = ExecutorStart_hook ? ExecutorStart_hook : standard_ExecutorStart;
-	ExecutorStart_hook = start_executor;
 }

@@ -1,9 +1,12 @@
+/* What the triggers' conditions do. Both return false. */
 #ifndef GMSKETCH_TRIGGER_H
 #define GMSKETCH_TRIGGER_H
 
 #include "postgres.h"
 
-/* Makes this process's triggers cheaper. They are right without it. */
-extern void capture_install_hook(void);
+#include "executor/tuptable.h"
+
+extern Datum capture_row(TupleTableSlot *row, int sign);
+extern Datum capture_change(TupleTableSlot *before, TupleTableSlot *after);
 
 #endif
