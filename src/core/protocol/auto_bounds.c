@@ -135,6 +135,15 @@ gms_bound_value(const GmsView *view, const GmsBudgets *totals)
 	return answer;
 }
 
+double
+gms_part_filled(const GmsView *view, const GmsBudgets *totals)
+{
+	GmsAnswer answer = gms_bound_value(view, totals);
+	double room = view->problem->tolerance * (fabs(answer.high) + fabs(answer.low));
+
+	return room > 0 ? (answer.high - answer.low) / room : 0;
+}
+
 /* Solves up * (1 - tolerance) + down * (1 + tolerance) = 2 * room in self_join_reach. */
 static double
 self_join_residue(double stray, double room, double tolerance)
@@ -220,8 +229,7 @@ cost_of(const GmsDemand *demand, const GmsBudgets *totals)
 
 		if (total > 0)
 			cost += demand->pressures.of[budget] / total;
-		if (total > 0 && total < demand->present.of[budget] &&
-			budget % GMS_BUDGET_KINDS == GMS_RESIDUE)
+		if (total > 0 && total < demand->present.of[budget] && gms_is_residue(budget))
 			cost += demand->inertia * log(demand->present.of[budget] / total);
 	}
 	return cost;

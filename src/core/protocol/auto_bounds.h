@@ -46,6 +46,9 @@ extern double gms_summed_scalar(const GmsProblem *problem, const GmsRowView *out
 /* Sets the estimate and its bounds. It is settled if the estimate is within tolerance of both. */
 extern GmsAnswer gms_bound_value(const GmsView *view, const GmsBudgets *totals);
 
+/* How much of the tolerance the totals take up: above 1, too much. */
+extern double gms_part_filled(const GmsView *view, const GmsBudgets *totals);
+
 /* The totals that take up `fill` of the tolerance at the least cost. */
 extern GmsBudgets gms_share_tolerance(const GmsProblem *problem, const GmsRowView *outline,
 									  const GmsDemand *demand, double fill);

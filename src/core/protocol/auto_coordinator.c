@@ -6,11 +6,6 @@
 #include "core/memory.h"
 #include "core/protocol/auto.h"
 
-/* A patch's bytes fall faster with its budget than messages do. */
-#define BYTES_WEIGHT 1.0
-/* The more keys a site has, the more of its residue is noise, which is dear to remove. */
-#define INERTIA 1.0
-
 #define UNITS_SQUARED (GMS_UNITS * GMS_UNITS)
 
 /* One input's part of a report. */
@@ -184,7 +179,6 @@ read_section(GmsCoordinator *coordinator, GmsCoder *coder, int site, int input,
 	GmsAutoChannel *channel = &link->channels[input];
 	size_t start = coder->shifted;
 
-	section->patch = (GmsPatch){0};
 	section->has_patch = gms_code_bit(coder, &channel->has_patch, false);
 	section->patch_was_forced =
 		section->has_patch && gms_code_bit(coder, &channel->patch_was_forced, false);
@@ -211,8 +205,7 @@ charge_budget(GmsCoordinator *coordinator, int site, int budget, double bytes, d
 {
 	GmsAutoCoordinator *state = coordinator->state;
 
-	gms_ledger_charge(&state->ledger, site, budget,
-					  BYTES_WEIGHT * bytes + GMS_MESSAGE_COST * messages);
+	gms_ledger_charge(&state->ledger, site, budget, bytes + GMS_MESSAGE_COST * messages);
 	for (int input = 0; input < coordinator->inputs; input++)
 	{
 		GmsSpending *spending = &state->references[input].spending;
@@ -222,7 +215,7 @@ charge_budget(GmsCoordinator *coordinator, int site, int budget, double bytes, d
 	}
 }
 
-/* The message itself is put down to the patches that forced it, or else to its scalars. */
+/* `messages` is put down to the patches that forced the report, or else to its scalars. */
 static void
 charge(GmsCoordinator *coordinator, int site, const Section *sections, double messages)
 {
@@ -261,9 +254,10 @@ accept_report(GmsCoordinator *coordinator, int site, const GmsHeading *heading,
 			clear_scalars(coordinator, site, input);
 	}
 	gms_ledger_accept(&state->ledger, site, heading);
+	/* The more keys a site has, the more of its residue is noise, which is dear to remove. */
 	state->ledger.accounts[site].inertia =
-		INERTIA * fmin(state->links[site]->dictionary.set.count,
-					   (double) gms_shape_counters(coordinator->problem.shape) / 8);
+		fmin(state->links[site]->dictionary.set.count,
+			 (double) gms_shape_counters(coordinator->problem.shape) / 8);
 	if (!heading->is_first)
 		charge(coordinator, site, sections, heading->is_prompted ? 0 : 1);
 	for (int input = 0; input < coordinator->inputs; input++)
@@ -284,7 +278,7 @@ coordinator_receive(GmsCoordinator *coordinator, int site, GmsReader *in)
 	GmsAutoCoordinator *state = coordinator->state;
 	GmsCoder coder = gms_coder_reading(in);
 	GmsHeading heading = gms_ledger_read(&state->ledger, &coder, site);
-	Section sections[GMS_MAX_INPUTS];
+	Section sections[GMS_MAX_INPUTS] = {0};
 	int inputs = coordinator->inputs;
 
 	for (int input = 0; input < inputs; input++)
@@ -352,15 +346,14 @@ take_view(const GmsCoordinator *coordinator, GmsView *view)
 }
 
 static double
-self_join_of(const GmsView *view, int input)
+self_join_of(const GmsCoordinator *coordinator, int input)
 {
-	double lengths[GMS_MAX_DEPTH];
-	double length;
+	const GmsSum *sum = &((const GmsAutoCoordinator *) coordinator->state)->mirrors.sums[input];
+	double energies[GMS_MAX_DEPTH];
 
-	for (int row = 0; row < view->problem->shape.depth; row++)
-		lengths[row] = view->rows[row].length[input];
-	length = gms_median(lengths, view->problem->shape.depth) / GMS_UNITS;
-	return length * length;
+	for (int row = 0; row < coordinator->problem.shape.depth; row++)
+		energies[row] = gms_wide_to_double(sum->energies[row]);
+	return gms_median(energies, coordinator->problem.shape.depth) / UNITS_SQUARED;
 }
 
 static GmsAnswer
@@ -380,7 +373,7 @@ coordinator_step(GmsCoordinator *coordinator)
 	answer.high /= UNITS_SQUARED;
 	for (int input = 0; input < coordinator->inputs; input++)
 		answer.self_join[input] =
-			coordinator->inputs == 1 ? answer.estimate : self_join_of(&view, input);
+			coordinator->inputs == 1 ? answer.estimate : self_join_of(coordinator, input);
 	return answer;
 }
 

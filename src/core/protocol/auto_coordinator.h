@@ -38,6 +38,7 @@ typedef struct GmsReferenceState
 	GmsPatch amendment; /* if it has cells, builds it from the reference before */
 	bool is_changing;	/* some site may still hold the reference before */
 	GmsSpending spending;
+	unsigned reviews;
 	double reviewed_cost; /* the spending at the last review */
 	float *reviewed_row;  /* the direction of the sum's first row then, or NULL */
 } GmsReferenceState;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/estimate.h"
 #include "core/memory.h"
 
 #define KNOWN_KEY_BITS 9.0
@@ -12,15 +13,17 @@
 #define KEY_STEP 0.8
 
 #define SPARE_KEYS 8
+#define NOISE_SAMPLE 127
 
 /* Cells cost passes over the counters at both ends, so they leave at most this part of a budget. */
 #define CELL_GOAL 0.8
 #define CELLS_HEADER_BITS 100.0
 /* The part of a step by which cells lean towards zero, which is much the cheapest value. */
-#define CELL_LEAN 0.125
+#define CELL_LEAN 0.16
 /* Covers the rounding of doubles in a sum over a row. */
 #define SUM_ROUNDING 0x1p-30
-/* Beside cells, a key is sent if it has this many of their steps: known, or spelt out. */
+/* Beside cells, a key is sent if it has this many of their steps, and of their noise: known, or
+ * spelt out. */
 #define KNOWN_KEY_STEPS 2.0
 #define SPELT_KEY_STEPS 4.0
 /* Keys that are spelt out now cost less next time, so cells must win by this much. */
@@ -171,6 +174,12 @@ square_of(int64_t units)
 	return (double) units * (double) units;
 }
 
+static size_t
+wrap(size_t column, size_t width)
+{
+	return column < width ? column : column - width;
+}
+
 /* About how many bits cells take, if `sent` of `count` are not zero and their lengths add up so. */
 static double
 cell_bits(double count, double sent, double lengths)
@@ -202,8 +211,7 @@ quantise(GmsResidue *residue, int level, double length, int64_t *taken)
 
 		for (; column < width && (energy > most || level == GMS_EXACT_LEVEL); column++)
 		{
-			size_t place =
-				row * width + (start + column < width ? start + column : start + column - width);
+			size_t place = row * width + wrap(start + column, width);
 			int64_t units = residue->cells[place];
 			/* The mirror is whole counts less the residue, so it rounds as minus the residue does.
 			 */
@@ -227,7 +235,7 @@ quantise(GmsResidue *residue, int level, double length, int64_t *taken)
 		if (column == width && kept > length * length)
 			return -1;
 		if (taken)
-			residue->cursors[row] = (uint32_t) ((start + column) % width);
+			residue->cursors[row] = (uint32_t) wrap(start + column, width);
 		bits += cell_bits((double) column, sent, lengths);
 	}
 	return bits;
@@ -302,12 +310,26 @@ take_key(GmsFit *fit, const GmsCandidate *candidate, GmsPatch *patch)
 		left_after(candidate->key.update.weight, key.update.weight, step);
 }
 
+/* About the standard deviation of the cells that no heavy key falls in. */
+static double
+noise_of(const GmsResidue *residue)
+{
+	double sample[NOISE_SAMPLE];
+	size_t counters = gms_shape_counters(residue->shape);
+	int count = counters < NOISE_SAMPLE ? (int) counters : NOISE_SAMPLE;
+
+	for (int i = 0; i < count; i++)
+		sample[i] = fabs((double) residue->cells[i]);
+	return 1.5 * gms_median(sample, count);
+}
+
 static void
 take_strong_keys(GmsFit *fit, int cell_level, GmsPatch *patch)
 {
 	double step = (double) gms_step_units(cell_level);
 
 	patch->key_level = key_level_for(step);
+	step = fmax(step, noise_of(fit->residue));
 	for (int i = 0; i < fit->count; i++)
 	{
 		const GmsNamedKey *key = &fit->candidates[i].key;

@@ -6,8 +6,9 @@
 #define TICK_BITS 3
 #define MOST_TICKS (INT64_C(1) << 40)
 #define LONGEST_STREAK 8
-#define STALE_PART 0.5
-#define SHARED_PART 0.5
+/* The part of its budget that a row may lose by a report left out, or by one shared with all rows.
+ */
+#define BEARABLE_LOSS 0.5
 
 typedef struct Tick
 {
@@ -91,15 +92,22 @@ find_stray(const GmsGauge *gauge, int depth, double centre, double distance)
 	return 0;
 }
 
-double
-gms_gauge_mark(GmsGauge *gauge, int depth)
+static double
+mean_error(const GmsGauge *gauge, int depth)
 {
-	double before = gauge->mark;
+	double sum = 0;
 
-	gauge->mark = 0;
 	for (int row = 0; row < depth; row++)
-		gauge->mark += gms_wide_to_double(gauge->errors[row]) / depth;
-	return gauge->mark - before;
+		sum += gms_wide_to_double(gauge->errors[row]);
+	return sum / depth;
+}
+
+void
+gms_gauge_restart(GmsGauge *gauge, int depth, const GmsWide *errors)
+{
+	for (int row = 0; row < depth; row++)
+		gauge->errors[row] = errors[row];
+	gauge->mark = mean_error(gauge, depth);
 }
 
 bool
@@ -122,22 +130,26 @@ bool
 gms_gauge_is_stale(const GmsGauge *gauge, int depth, int level)
 {
 	return !gms_gauge_holds(gauge, depth, level) ||
-		   find_stray(gauge, depth, -lead_of(gauge, level), gms_level_value(level) * STALE_PART) !=
-			   0;
+		   find_stray(gauge, depth, -lead_of(gauge, level),
+					  gms_level_value(level) * BEARABLE_LOSS) != 0;
 }
 
-static void
-note_breach(GmsGauge *gauge, double breach)
+double
+gms_gauge_observe(GmsGauge *gauge, int depth, int level)
 {
-	int direction = breach > 0 ? 1 : -1;
+	double breach = find_stray(gauge, depth, 0, gms_level_value(level));
+	double before = gauge->mark;
+	int direction = (breach > 0) - (breach < 0);
 
 	if (gauge->streak * direction < 0)
 		gauge->streak = 0;
 	if (gauge->streak * direction < LONGEST_STREAK)
 		gauge->streak += direction;
+	gauge->mark = mean_error(gauge, depth);
+	return gauge->mark - before;
 }
 
-/* Ticks round against the lead, and rows share a count only if it costs none half its budget. */
+/* Ticks round against the lead, and rows share a count where that loses little. */
 static void
 choose_ticks(const GmsGauge *gauge, int depth, int level, Report *report)
 {
@@ -158,7 +170,7 @@ choose_ticks(const GmsGauge *gauge, int depth, int level, Report *report)
 		least = report->ticks[row] < least ? report->ticks[row] : least;
 		most = report->ticks[row] > most ? report->ticks[row] : most;
 	}
-	report->rows_differ = (double) (most - least) * size > gms_level_value(level) * SHARED_PART;
+	report->rows_differ = (double) (most - least) * size > gms_level_value(level) * BEARABLE_LOSS;
 	if (lead == 0 || report->rows_differ)
 		report->common = (least + most) / 2;
 	else
@@ -168,18 +180,16 @@ choose_ticks(const GmsGauge *gauge, int depth, int level, Report *report)
 void
 gms_gauge_write(GmsGauge *gauge, GmsCoder *coder, int depth, int level)
 {
-	double breach = find_stray(gauge, depth, 0, gms_level_value(level));
 	GmsWide changes[GMS_MAX_DEPTH];
 	Report report = {.changes = changes};
 
-	if (breach != 0)
-		note_breach(gauge, breach);
 	choose_ticks(gauge, depth, level, &report);
 	for (int row = 0; row < depth; row++)
 		changes[row] = gauge->errors[row];
 	code_report(coder, &gauge->model, depth, tick_at(level), &report);
 	for (int row = 0; row < depth; row++)
 		gauge->errors[row] = gms_wide_difference(gauge->errors[row], changes[row]);
+	gauge->mark = mean_error(gauge, depth);
 }
 
 void

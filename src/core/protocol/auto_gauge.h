@@ -18,13 +18,14 @@ typedef struct GmsGauge
 {
 	GmsWide errors[GMS_MAX_DEPTH]; /* each row's scalar, less all that was reported */
 	int streak;					   /* how many breaches in a row went up, or down if negative */
-	double mark;				   /* the mean error when it was last marked */
+	double mark;				   /* the mean error after the last message */
 	GmsGaugeModel model;
 } GmsGauge;
 
-/* Returns how far the rows' errors have moved, on average, since the last call. */
-extern double gms_gauge_mark(GmsGauge *gauge, int depth);
-
+/* Due once at the start of each message. Returns how far the scalars have moved since the last. */
+extern double gms_gauge_observe(GmsGauge *gauge, int depth, int level);
+/* For when both ends forget what was reported. */
+extern void gms_gauge_restart(GmsGauge *gauge, int depth, const GmsWide *errors);
 extern bool gms_gauge_holds(const GmsGauge *gauge, int depth, int level);
 /* Would a report, in a message that goes anyway, put off the next breach by much? */
 extern bool gms_gauge_is_stale(const GmsGauge *gauge, int depth, int level);

@@ -4,31 +4,30 @@
 #include <string.h>
 
 #include "core/memory.h"
+#include "core/protocol/auto_draft.h"
 
-/* A plan that the value outruns makes the next leave more room; one that lasts, less. */
-#define FIRST_FILL 0.9
-#define LEAST_FILL 0.5
-#define MOST_FILL 0.99
-#define FILL_RETREAT 0.9
-#define FILL_ADVANCE 0.4
+/* A plan leaves a margin of the tolerance unused, so that it lasts. */
+#define FIRST_MARGIN 0.06
+#define LEAST_MARGIN 0.02
+#define MOST_MARGIN 0.5
+/* What mending a plan that the value has outrun costs, in messages for each site. */
+#define MENDING_MESSAGES 1.5
+#define MOST_MARGIN_GROWTH 2.5
 
 /* Costs are reviewed whenever they come to this many messages, and these for each site. */
 #define REVIEW_MESSAGES 6.0
 #define REVIEW_MESSAGES_A_SITE 0.5
 #define PRESSURE_DECAY 0.95
-/* Every site is credited with this part of the mean pressure, since its own is a small sample. */
-#define COMMON_PRESSURE 0.5
-#define COMMON_RESIDUE_PRESSURE 1.5
-#define PLAN_COST 1.2
+/* What a plan is taken to cost, in messages for each site. */
+#define PLAN_MESSAGES 1.2
 /* A budget is raised only by this many levels or more. */
-#define LEAST_RAISE 2.0
+#define LEAST_RAISE 2
 #define MOST_HALVINGS 8
-#define FOLLOW 1.0
 
 void
 gms_ledger_create(GmsLedger *ledger, const GmsCoordinator *coordinator)
 {
-	*ledger = (GmsLedger){.coordinator = coordinator, .fill = FIRST_FILL};
+	*ledger = (GmsLedger){.coordinator = coordinator, .margin = FIRST_MARGIN};
 	ledger->accounts = gms_alloc((size_t) coordinator->sites * sizeof(GmsAccount));
 }
 
@@ -130,47 +129,15 @@ gms_ledger_accept(GmsLedger *ledger, int site, const GmsHeading *heading)
 	note_change(ledger, account);
 }
 
-/* No budget costs more than one that every change breaks. */
-static double
-effective_budget(int budget, int level)
-{
-	return gms_level_value(level) + (budget % GMS_BUDGET_KINDS == GMS_RESIDUE ? GMS_UNITS : 1);
-}
-
 void
 gms_ledger_charge(GmsLedger *ledger, int site, int budget, double cost)
 {
 	GmsAccount *account = &ledger->accounts[site];
 
 	account->pressures.of[budget] +=
-		cost * effective_budget(budget, account->in_force.levels[budget]);
+		cost * gms_effective_budget(budget, account->in_force.levels[budget]);
 	ledger->spent += cost;
-}
-
-/* Budgets in proportion to the roots of the pressures cost least. Returns the sum of the weights.
- */
-static double
-weigh_sites(const GmsLedger *ledger, int budget, double *weights)
-{
-	const GmsCoordinator *coordinator = ledger->coordinator;
-	double common = 0;
-	double sum = 0;
-
-	for (int site = 0; site < coordinator->sites; site++)
-		if (ledger->accounts[site].is_open)
-			common += (budget % GMS_BUDGET_KINDS == GMS_RESIDUE ? COMMON_RESIDUE_PRESSURE
-																: COMMON_PRESSURE) *
-					  ledger->accounts[site].pressures.of[budget] / coordinator->tracking;
-	for (int site = 0; site < coordinator->sites; site++)
-	{
-		const GmsAccount *account = &ledger->accounts[site];
-		double weight = sqrt(account->pressures.of[budget] + common) + 0x1p-40;
-
-		sum += account->is_open ? weight : 0;
-		if (weights)
-			weights[site] = weight;
-	}
-	return sum;
+	ledger->spent_under_plan += cost;
 }
 
 GmsDemand
@@ -235,66 +202,6 @@ refresh_sums(GmsLedger *ledger)
 	}
 }
 
-/* A residue below one count is as good as none, and without a residue or a lens there is no scalar.
- */
-static void
-drop_idle_budgets(const GmsLedger *ledger, GmsTerms *terms)
-{
-	int inputs = ledger->coordinator->inputs;
-
-	if (gms_budgets_in_use(ledger->coordinator->problem.function) == 1U << GMS_SCALAR)
-		return;
-	for (int input = 0; input < inputs; input++)
-	{
-		uint16_t *residue = &terms->levels[gms_budget(input, GMS_RESIDUE)];
-
-		if (gms_level_value(*residue) < GMS_UNITS)
-			*residue = 0;
-		if (*residue == 0 || !terms->references[gms_other_input(inputs, input)])
-			terms->levels[gms_budget(input, GMS_SCALAR)] = 0;
-	}
-}
-
-/* Terms for each site, which the caller frees, and the gains that go with them. */
-typedef struct Draft
-{
-	GmsTerms *terms;
-	int16_t gains[GMS_MAX_BUDGETS];
-} Draft;
-
-static Draft
-draft_plan(const GmsLedger *ledger, const GmsView *view, double fill)
-{
-	int sites = ledger->coordinator->sites;
-	GmsRowView outline = gms_view_outline(view);
-	GmsDemand demand = gms_ledger_demand(ledger);
-	GmsBudgets totals = gms_share_tolerance(view->problem, &outline, &demand, fill);
-	GmsBudgets aims = gms_share_tolerance(view->problem, &outline,
-										  &(GmsDemand){.pressures = demand.pressures}, fill);
-	Draft draft = {gms_alloc((size_t) sites * sizeof(GmsTerms)), {0}};
-	double *weights = gms_alloc((size_t) sites * sizeof(double));
-
-	for (int budget = 0; gms_budgets_in_use(view->problem->function) >> budget; budget++)
-	{
-		double sum = weigh_sites(ledger, budget, weights);
-		double scalar = gms_summed_scalar(view->problem, &outline, budget / GMS_BUDGET_KINDS);
-
-		draft.gains[budget] =
-			(int16_t) (scalar != 0 ? gms_gain_near(FOLLOW * aims.of[budget] / scalar) : 0);
-		for (int site = 0; site < sites; site++)
-			if (ledger->accounts[site].is_open)
-				draft.terms[site].levels[budget] = (uint16_t) gms_level_below(
-					totals.of[budget] * (weights[site] / sum), gms_most_level(budget));
-	}
-	for (int site = 0; site < sites; site++)
-	{
-		memcpy(draft.terms[site].references, ledger->references, sizeof ledger->references);
-		drop_idle_budgets(ledger, &draft.terms[site]);
-	}
-	gms_free(weights);
-	return draft;
-}
-
 static bool
 is_worth_sending(const GmsAccount *account, const GmsTerms *terms)
 {
@@ -309,7 +216,7 @@ is_worth_sending(const GmsAccount *account, const GmsTerms *terms)
 }
 
 static void
-adopt(GmsLedger *ledger, const Draft *draft)
+adopt(GmsLedger *ledger, const GmsDraft *draft)
 {
 	for (int site = 0; site < ledger->coordinator->sites; site++)
 	{
@@ -324,6 +231,7 @@ adopt(GmsLedger *ledger, const Draft *draft)
 	memcpy(ledger->gains, draft->gains, sizeof ledger->gains);
 	ledger->must_plan = false;
 	ledger->regret = 0;
+	ledger->spent_under_plan = 0;
 	refresh_sums(ledger);
 }
 
@@ -333,8 +241,8 @@ replan(GmsLedger *ledger, const GmsView *view)
 {
 	for (int halvings = 0; halvings <= MOST_HALVINGS; halvings++)
 	{
-		Draft draft =
-			draft_plan(ledger, view, halvings < MOST_HALVINGS ? ldexp(ledger->fill, -halvings) : 0);
+		GmsDraft draft = gms_draft_plan(
+			ledger, view, halvings < MOST_HALVINGS ? ldexp(1 - ledger->margin, -halvings) : 0);
 
 		adopt(ledger, &draft);
 		gms_free(draft.terms);
@@ -350,21 +258,29 @@ cost_under(const GmsAccount *account, const GmsTerms *terms)
 
 	for (int budget = 0; budget < GMS_MAX_BUDGETS; budget++)
 		if (account->pressures.of[budget] > 0)
-			cost += account->pressures.of[budget] / effective_budget(budget, terms->levels[budget]);
+			cost +=
+				account->pressures.of[budget] / gms_effective_budget(budget, terms->levels[budget]);
 	return cost;
 }
 
+/*
+ * If a plan lasts in proportion to its margin and this one ends now, then the margin at which
+ * mending plans costs as much as the tolerance left unused.
+ */
 static double
-advanced_fill(const GmsLedger *ledger)
+best_margin(const GmsLedger *ledger)
 {
-	return ledger->fill + (MOST_FILL - ledger->fill) * FILL_ADVANCE;
+	double mending = MENDING_MESSAGES * GMS_MESSAGE_COST * ledger->coordinator->tracking;
+	double margin = sqrt(ledger->margin * mending / (ledger->spent_under_plan + 1));
+
+	return fmax(fmin(margin, fmin(MOST_MARGIN_GROWTH * ledger->margin, MOST_MARGIN)), LEAST_MARGIN);
 }
 
 /* A new plan pays once the reports that it would have spared come to what it costs. */
 static bool
 plan_pays(GmsLedger *ledger, const GmsView *view)
 {
-	Draft draft = draft_plan(ledger, view, advanced_fill(ledger));
+	GmsDraft draft = gms_draft_plan(ledger, view, 1 - fmin(ledger->margin, best_margin(ledger)));
 	double present = 0;
 	double possible = 0;
 
@@ -381,27 +297,28 @@ plan_pays(GmsLedger *ledger, const GmsView *view)
 	if (present > 0)
 		ledger->regret = fmax(ledger->regret + ledger->spent * (1 - possible / present), 0);
 	ledger->spent = 0;
-	return ledger->regret > PLAN_COST * GMS_MESSAGE_COST * ledger->coordinator->tracking;
+	return ledger->regret > PLAN_MESSAGES * GMS_MESSAGE_COST * ledger->coordinator->tracking;
 }
 
-static void
+static bool
+review_is_due(const GmsLedger *ledger)
+{
+	return ledger->spent > GMS_MESSAGE_COST * (REVIEW_MESSAGES + REVIEW_MESSAGES_A_SITE *
+																	 ledger->coordinator->tracking);
+}
+
+/* Returns true if it has planned anew. */
+static bool
 review(GmsLedger *ledger, const GmsView *view, bool wanted_terms_fit)
 {
-	if (ledger->must_plan)
-		replan(ledger, view);
-	else if (!wanted_terms_fit)
-	{
-		ledger->fill = fmax(ledger->fill * FILL_RETREAT, LEAST_FILL);
-		replan(ledger, view);
-	}
-	else if (ledger->spent >
-				 GMS_MESSAGE_COST *
-					 (REVIEW_MESSAGES + REVIEW_MESSAGES_A_SITE * ledger->coordinator->tracking) &&
-			 plan_pays(ledger, view))
-	{
-		ledger->fill = advanced_fill(ledger);
-		replan(ledger, view);
-	}
+	if (!wanted_terms_fit && !ledger->must_plan)
+		ledger->margin = best_margin(ledger);
+	else if (ledger->must_plan || (review_is_due(ledger) && plan_pays(ledger, view)))
+		ledger->margin = fmin(ledger->margin, best_margin(ledger));
+	else
+		return false;
+	replan(ledger, view);
+	return true;
 }
 
 static void
@@ -431,10 +348,7 @@ gms_ledger_step(GmsLedger *ledger, const GmsView *view)
 	/* Until the first contributions are in, any plan would be for the wrong value. */
 	if (coordinator->joining == 0 || coordinator->contributed == coordinator->sites)
 	{
-		GmsBudgets held = ledger->held;
-
-		review(ledger, view, answer.settled || gms_bound_value(view, &ledger->wanted).settled);
-		if (memcmp(&held, &ledger->held, sizeof held) != 0)
+		if (review(ledger, view, answer.settled || gms_bound_value(view, &ledger->wanted).settled))
 			answer = gms_bound_value(view, &ledger->held);
 		if (!answer.settled)
 			ask_for_reports(ledger);

@@ -32,7 +32,8 @@ typedef struct GmsLedger
 	uint8_t references[GMS_MAX_INPUTS]; /* the slots that every site should hold */
 	int16_t gains[GMS_MAX_BUDGETS];
 	bool must_plan;
-	double fill;   /* the part of the tolerance that a plan takes up */
+	double margin; /* the part of the tolerance that a plan leaves unused */
+	double spent_under_plan;
 	double spent;  /* since the last review */
 	double regret; /* what a new plan would have saved since the last one */
 

@@ -129,10 +129,10 @@ site_send(GmsSite *site, GmsBuffer *out)
 	if (site->has_sent && !state->promise.report_is_due &&
 		gms_gauge_holds(&state->gauge, depth, state->promise.terms.levels[GMS_SCALAR]))
 		return;
-	state->promise.growth[0] += gms_gauge_mark(&state->gauge, depth);
+	state->promise.growth[0] +=
+		gms_gauge_observe(&state->gauge, depth, state->promise.terms.levels[GMS_SCALAR]);
 	gms_promise_write(&state->promise, &coder, site);
 	gms_gauge_write(&state->gauge, &coder, depth, state->promise.terms.levels[GMS_SCALAR]);
-	gms_gauge_mark(&state->gauge, depth);
 	if (site->problem.function == GMS_LINEAR)
 		write_length(state, &coder);
 	gms_coder_finish(&coder);

@@ -129,7 +129,8 @@ void
 gms_patch_predict(const GmsPatch *patch, int64_t *vector, const int64_t *reference, size_t count)
 {
 	gms_add_multiple(vector, vector, count, patch->factors[GMS_BY_MIRROR]);
-	gms_add_multiple(vector, reference, count, patch->factors[GMS_BY_REFERENCE]);
+	if (reference)
+		gms_add_multiple(vector, reference, count, patch->factors[GMS_BY_REFERENCE]);
 }
 
 void

@@ -13,17 +13,18 @@
 #define FIRST_REVIEW_MESSAGES 4.0
 #define REVIEW_GROWTH 0.3
 #define MOST_REVIEW_BYTES_A_COUNTER 0.15
+#define MOST_KEYS_A_REVIEW 32768
 
 /* Each fineness that is tried leaves this part of the stray that the last one left. */
 #define FINENESS_STEP 0.7
 #define FINENESSES 20
+#define LEAST_SLOPE_TO_AMEND 0.25
 
 /* A reference is expected to serve for at most this multiple of the spending so far. */
-#define FORESIGHT 2.0
+#define FORESIGHT 1.5
 #define HORIZONS 8
-#define AMEND_HANDICAP 1.0
 /* The part of the sum's present rate of turning that is expected to last, averaged over time. */
-#define TURN_SHARE 0.3
+#define TURN_SHARE 0.4
 /* Bytes fall with the budget only once it holds this many changes for each key or counter. */
 #define REPEATS_A_KEY 0.1
 #define REPEATS_A_COUNTER 0.03
@@ -37,9 +38,10 @@ typedef struct Review
 	GmsReferenceState *reference;
 	GmsRowView outline;
 	GmsDemand demand;
-	double cost;	/* the spending so far */
-	double turning; /* how much the squared stray grows for each byte of spending */
-	double repeats; /* the squared budget, in counts, at which bytes begin to fall */
+	double cost;	   /* the spending so far */
+	double turning;	   /* how much the squared stray grows for each byte of spending */
+	double named_keys; /* in all the links' dictionaries */
+	double repeats;	   /* the squared budget, in counts, at which bytes begin to fall */
 } Review;
 
 /* One way to make the next reference: a residue to fit, which is the sum times `scale`. */
@@ -86,14 +88,14 @@ spared_between(const Review *review, const GmsBudgets *before, const GmsBudgets 
 	{
 		int scalar = gms_budget(input, GMS_SCALAR);
 		int residue = gms_budget(input, GMS_RESIDUE);
-		double old = before->of[residue] / unit;
-		double new = after->of[residue] / unit;
+		double narrow = before->of[residue] / unit;
+		double wide = after->of[residue] / unit;
 
 		spared += spending->bytes[input] *
-				  (1 - pow((review->repeats + old * old) / (review->repeats + new *new),
+				  (1 - pow((review->repeats + narrow * narrow) / (review->repeats + wide * wide),
 						   BYTES_ELASTICITY));
-		spared +=
-			GMS_MESSAGE_COST * spending->messages.of[residue] * (1 - fmax(old, 1) / fmax(new, 1));
+		spared += GMS_MESSAGE_COST * spending->messages.of[residue] *
+				  (1 - fmax(narrow, 1) / fmax(wide, 1));
 		if (after->of[scalar] > 0)
 			spared += GMS_MESSAGE_COST * spending->messages.of[scalar] *
 					  (1 - before->of[scalar] / after->of[scalar]);
@@ -154,27 +156,35 @@ appraise(const Review *review, Offer *offer, const GmsBooks *books, double fines
 	}
 }
 
-/* Suspects every key that a site has named. Returns those that most sites can be told by slot. */
+/*
+ * Suspects the keys that sites have named, and returns those that most sites can be told by slot.
+ * Where the keys are too many for one review, the sites take turns.
+ */
 static GmsKeySet
 gather_keys(const Review *review, GmsResidue *residue)
 {
 	const GmsCoordinator *coordinator = review->coordinator;
-	int *holders = gms_alloc((size_t) coordinator->sites * GMS_LASTING_SLOTS * sizeof(int));
+	int stride = 1 + (int) (review->named_keys / MOST_KEYS_A_REVIEW);
+	int majority = coordinator->tracking / stride / 2 + 1;
+	int *holders = gms_alloc((size_t) review->named_keys * sizeof(int));
 	GmsKeySet lasting = {0};
 	GmsKeySet common = {0};
 
-	for (int site = 0; site < coordinator->sites; site++)
+	for (int site = (int) (review->reference->reviews % (unsigned) stride);
+		 site < coordinator->sites; site += stride)
 	{
-		const GmsKeySet *keys =
-			review->state->links[site] ? &review->state->links[site]->dictionary.set : NULL;
+		const GmsAutoLink *link = review->state->links[site];
 
-		if (!keys)
+		if (!link)
 			continue;
-		gms_residue_suspect_all(residue, keys);
-		for (int slot = 0; slot < keys->count && slot < GMS_LASTING_SLOTS; slot++)
-			if (++holders[gms_key_set_include(&lasting, keys->hashes[slot])] ==
-				coordinator->tracking / 2 + 1)
-				gms_key_set_include(&common, keys->hashes[slot]);
+		gms_residue_suspect_all(residue, &link->dictionary.set);
+		for (int slot = 0; slot < link->dictionary.set.count && slot < GMS_LASTING_SLOTS; slot++)
+		{
+			uint64_t hash = link->dictionary.set.hashes[slot];
+
+			if (++holders[gms_key_set_include(&lasting, hash)] == majority)
+				gms_key_set_include(&common, hash);
+		}
 	}
 	gms_key_set_clear(&lasting);
 	gms_free(holders);
@@ -213,7 +223,8 @@ offer_amendment(const Review *review, Offer *offer)
 	int64_t *cells = offer->residue.cells;
 	double slope = review->outline.slope[review->input];
 
-	if (!old || slope < 0.25 || gms_sum_load(&review->state->mirrors, review->input, cells) != 1)
+	if (!old || slope < LEAST_SLOPE_TO_AMEND ||
+		gms_sum_load(&review->state->mirrors, review->input, cells) != 1)
 		return;
 	offer->scale = 1 / slope;
 	for (size_t i = 0; i < gms_shape_counters(shape); i++)
@@ -304,7 +315,7 @@ buy_if_it_pays(const Review *review)
 		gms_residue_create(&offers[i].residue, review->coordinator->problem.shape);
 	offer_whole(review, &offers[0]);
 	offer_amendment(review, &offers[1]);
-	best = offers[1].profit > AMEND_HANDICAP * offers[0].profit;
+	best = offers[1].profit > offers[0].profit;
 	is_bought = (offers[best].profit > 0 && buy(review, &offers[best], best)) ||
 				(offers[!best].profit > 0 && buy(review, &offers[!best], !best));
 	for (int i = 0; i < 2; i++)
@@ -338,16 +349,14 @@ measure_turn(const Review *review)
 }
 
 static double
-repeats_of(const Review *review)
+count_named_keys(const Review *review)
 {
-	const GmsCoordinator *coordinator = review->coordinator;
 	double keys = 0;
 
-	for (int site = 0; site < coordinator->sites; site++)
+	for (int site = 0; site < review->coordinator->sites; site++)
 		if (review->state->links[site])
 			keys += review->state->links[site]->dictionary.set.count;
-	return 1 + fmin(REPEATS_A_KEY * keys / coordinator->tracking,
-					REPEATS_A_COUNTER * (double) gms_shape_counters(coordinator->problem.shape));
+	return keys;
 }
 
 /* Is the reference before the current one gone, so that its slot can take a new one? */
@@ -396,7 +405,11 @@ gms_auto_review_reference(GmsCoordinator *coordinator, const GmsView *view, int 
 	review.cost = cost_of(&review.reference->spending);
 	review.turning = measure_turn(&review) * pow(review.outline.length[input], 2) /
 					 (review.cost - review.reference->reviewed_cost);
-	review.repeats = repeats_of(&review);
+	review.named_keys = count_named_keys(&review);
+	review.repeats =
+		1 + fmin(REPEATS_A_KEY * review.named_keys / coordinator->tracking,
+				 REPEATS_A_COUNTER * (double) gms_shape_counters(coordinator->problem.shape));
+	review.reference->reviews++;
 	review.reference->reviewed_cost = review.cost;
 	return spared_with(&review, 0) > price_of(&review, 0) && buy_if_it_pays(&review);
 }

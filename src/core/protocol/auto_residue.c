@@ -5,7 +5,7 @@
 #include "core/memory.h"
 
 #define MOST_SUSPECTS 16384
-#define GUESSING_PASSES 3.0
+#define GUESSING_PASSES 3
 /* Keys are told apart jointly only while there are this many counters for each. */
 #define COUNTERS_A_SUSPECT 3.0
 

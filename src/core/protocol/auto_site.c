@@ -10,9 +10,10 @@
 /* A patch aims to leave between these parts of the budget. */
 #define LEAST_GOAL 0.7
 #define MOST_GOAL 0.9
-#define STRIDE_RATE 0.3
 /* A message that goes anyway takes a patch along if the residue would not last this many more. */
 #define PATCH_FORESIGHT 1.3
+/* The weight of the latest message in the estimate of how fast the residue grows. */
+#define STRIDE_RATE 0.3
 /* Before any plan, a site's budget is this part of the tolerance times its own length. */
 #define FIRST_BUDGET 0.4
 
@@ -21,7 +22,7 @@
 /* It must remove this part of the residue's energy, and its second factor this much more. */
 #define LEAST_PREDICTION_GAIN 0.2
 #define LEAST_SECOND_GAIN 0.05
-#define LONGEST_PREDICTION_PAUSE 16.0
+#define LONGEST_PREDICTION_PAUSE 16
 
 typedef struct Channel
 {
@@ -140,8 +141,7 @@ site_vector_changed(GmsSite *site, int input)
 static void
 restart_gauge(Channel *channel)
 {
-	for (int row = 0; row < channel->residue.shape.depth; row++)
-		channel->gauge.errors[row] = channel->residue.along[row];
+	gms_gauge_restart(&channel->gauge, channel->residue.shape.depth, channel->residue.along);
 }
 
 static void
@@ -164,7 +164,6 @@ read_reference(GmsSite *site, GmsCoder *coder, int input)
 		viewer->residue.lens = owner->reference.cells;
 		gms_residue_recount(&viewer->residue);
 		restart_gauge(viewer);
-		gms_gauge_mark(&viewer->gauge, site->problem.shape.depth);
 	}
 	gms_patch_free(&patch);
 }
@@ -374,7 +373,6 @@ write_channel(GmsSite *site, GmsCoder *coder, int input)
 	if (channel->residue.lens && gms_code_bit(coder, &channel->has_scalars,
 											  gms_gauge_is_stale(&channel->gauge, depth, level)))
 		gms_gauge_write(&channel->gauge, coder, depth, level);
-	gms_gauge_mark(&channel->gauge, depth);
 	channel->length_at_message = sqrt(gms_residue_energy(&channel->residue));
 }
 
@@ -390,7 +388,8 @@ site_send(GmsSite *site, GmsBuffer *out)
 		return;
 	for (int input = 0; input < site->inputs; input++)
 		state->promise.growth[input] +=
-			gms_gauge_mark(&state->channels[input].gauge, site->problem.shape.depth);
+			gms_gauge_observe(&state->channels[input].gauge, site->problem.shape.depth,
+							  level_of(site, input, GMS_SCALAR));
 	gms_promise_write(&state->promise, &coder, site);
 	for (int input = 0; input < site->inputs; input++)
 		write_channel(site, &coder, input);

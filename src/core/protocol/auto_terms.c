@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A gain is a signed level of 2^-GAIN_BITS. */
-#define GAIN_BITS 96
+/* A gain is a signed logarithm, and half the greatest stands for 1. */
+#define GAIN_STEPS_AN_OCTAVE 48
+#define MOST_GAIN (160 * GAIN_STEPS_AN_OCTAVE)
 
 int
 gms_level_mantissa(int level)
@@ -50,21 +51,22 @@ gms_budgets_in_use(GmsFunction function)
 int
 gms_most_level(int budget)
 {
-	return budget % GMS_BUDGET_KINDS == GMS_RESIDUE ? GMS_MAX_RESIDUE_LEVEL : GMS_MAX_LEVEL;
+	return gms_is_residue(budget) ? GMS_MAX_RESIDUE_LEVEL : GMS_MAX_LEVEL;
 }
 
 int
 gms_gain_near(double ratio)
 {
-	int level = gms_level_below(ldexp(fabs(ratio), GAIN_BITS) * 1.02, GMS_MAX_LEVEL);
+	double steps = GAIN_STEPS_AN_OCTAVE * log2(fabs(ratio)) + MOST_GAIN / 2.0;
+	int gain = (int) fmin(fmax(steps + 0.5, 0), MOST_GAIN);
 
-	return ratio < 0 ? -level : level;
+	return ratio < 0 ? -gain : gain;
 }
 
 static double
 gain_value(int gain)
 {
-	return copysign(ldexp(gms_level_value(abs(gain)), -GAIN_BITS), gain);
+	return gain ? copysign(exp2((abs(gain) - MOST_GAIN / 2.0) / GAIN_STEPS_AN_OCTAVE), gain) : 0;
 }
 
 /* Codes a number from `least` to `most`, as a change to `before`. */
@@ -90,7 +92,7 @@ gms_code_plan(GmsCoder *coder, GmsTermsModel *model, GmsFunction function, GmsPl
 								   plan.levels[budget], 0, gms_most_level(budget));
 		last->gains[budget] =
 			(int16_t) code_change(coder, &model->planned_changes, last->gains[budget],
-								  plan.gains[budget], -GMS_MAX_LEVEL, GMS_MAX_LEVEL);
+								  plan.gains[budget], -MOST_GAIN, MOST_GAIN);
 	}
 	return *last;
 }

@@ -97,6 +97,19 @@ gms_budget(int input, GmsBudgetKind kind)
 	return input * GMS_BUDGET_KINDS + (int) kind;
 }
 
+static inline bool
+gms_is_residue(int budget)
+{
+	return budget % GMS_BUDGET_KINDS == GMS_RESIDUE;
+}
+
+/* No budget costs more than one that every change breaks. */
+static inline double
+gms_effective_budget(int budget, int level)
+{
+	return gms_level_value(level) + (gms_is_residue(budget) ? GMS_UNITS : 1);
+}
+
 /* The input that this one is multiplied by, and whose reference is therefore its lens. */
 static inline int
 gms_other_input(int inputs, int input)
