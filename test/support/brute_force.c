@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/memory.h"
+
 #define ROUNDING 1e-13
 
 static int
@@ -43,6 +45,23 @@ brute_force_value(const GmsProblem *problem, const int64_t *sums)
 		truth.value += rows[row] / (depth - 2 * first);
 		truth.rounding += ROUNDING * fabs(rows[row]);
 	}
+	return truth;
+}
+
+TrueValue
+brute_force_sum(const GmsProblem *problem, const int64_t *counters[][GMS_MAX_INPUTS], int nodes)
+{
+	size_t count = gms_shape_counters(problem->shape);
+	size_t inputs = (size_t) gms_function_inputs(problem->function);
+	int64_t *sums = gms_alloc(inputs * count * sizeof(int64_t));
+	TrueValue truth;
+
+	for (int node = 0; node < nodes; node++)
+		for (size_t input = 0; input < inputs; input++)
+			for (size_t i = 0; i < count; i++)
+				sums[input * count + i] += counters[node][input][i];
+	truth = brute_force_value(problem, sums);
+	gms_free(sums);
 	return truth;
 }
 

@@ -281,23 +281,14 @@ static TrueValue
 true_value(const Simulation *simulation)
 {
 	const SimulatedNetwork *network = &simulation->network;
-	size_t count = network->counters;
-	int64_t *sums = gms_alloc((size_t) network->inputs * count * sizeof(int64_t));
-	TrueValue truth;
+	const int64_t *counters[SIMULATION_MOST_NODES][GMS_MAX_INPUTS];
 
 	for (int node = 0; node < network->node_count; node++)
 		for (size_t input = 0; input < (size_t) network->inputs; input++)
-		{
-			const int64_t *counters = simulation->assumed[node]
-										  ? simulation->assumed[node] + input * count
-										  : network->nodes[node].counters[input];
-
-			for (size_t i = 0; i < count; i++)
-				sums[input * count + i] += counters[i];
-		}
-	truth = brute_force_value(&network->problem, sums);
-	gms_free(sums);
-	return truth;
+			counters[node][input] = simulation->assumed[node]
+										? simulation->assumed[node] + input * network->counters
+										: network->nodes[node].counters[input];
+	return brute_force_sum(&network->problem, counters, network->node_count);
 }
 
 static void
