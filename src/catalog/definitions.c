@@ -196,7 +196,7 @@ wake_coordinator(void)
 	WorkerNotice unused;
 
 	if (worker_read_notice(WORKER_COORDINATOR, &unused) || RecoveryInProgress() ||
-		count_rows(TABLE_NODE, 1) + count_rows(TABLE_STREAM, 1) == 0)
+		count_rows(TABLE_NODE, 1) + count_rows(TABLE_STREAM, 1) + count_rows(TABLE_CLAIM, 1) == 0)
 		return true;
 	return worker_wake(WORKER_COORDINATOR);
 }
