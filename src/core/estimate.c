@@ -13,6 +13,10 @@
 #define BISECTIONS 48
 #define MOST_COLLISIONS 256.0
 
+/* Found by simulation, which test_intervals.c repeats. Fewer rows have too rough a mean. */
+#define NARROWED_SHARE 0.69
+#define LEAST_DEPTH_TO_NARROW 7
+
 double
 gms_median(double *values, int count)
 {
@@ -37,6 +41,12 @@ gms_join_size(const int64_t *left, const int64_t *right, GmsShape shape)
 	for (int row = 0; row < shape.depth; row++)
 		products[row] = gms_vector_dot(left + row * width, right + row * width, width);
 	return gms_median(products, shape.depth);
+}
+
+double
+gms_mean_join_size(const int64_t *left, const int64_t *right, GmsShape shape)
+{
+	return gms_vector_dot(left, right, gms_shape_counters(shape)) / shape.depth;
 }
 
 static bool
@@ -184,6 +194,30 @@ gms_join_interval(double estimate, double left_self_join, double right_self_join
 		margin = error / (1 - error) *
 				 sqrt((left_self_join * right_self_join + estimate * estimate) / 2);
 	return (GmsInterval){estimate, estimate - margin, estimate + margin};
+}
+
+/*
+ * The median errs by much only if most rows err the same way, and then the mean lies on the side
+ * of the truth. So keep the part of the interval that is nearest to the mean.
+ */
+GmsInterval
+gms_interval_given_mean(GmsInterval interval, double mean, GmsShape shape)
+{
+	double width = NARROWED_SHARE * (interval.high - interval.low);
+	double low = fmax(fmin(mean - width / 2, interval.high - width), interval.low);
+
+	if (shape.depth < LEAST_DEPTH_TO_NARROW || !isfinite(width))
+		return interval;
+	return (GmsInterval){interval.estimate, fmin(low, interval.estimate),
+						 fmax(low + width, interval.estimate)};
+}
+
+/* A row's variance is at most F / width, and F is itself estimated. */
+double
+gms_frequency_margin(double self_join, GmsShape shape, double confidence)
+{
+	return median_deviations(shape.depth, confidence) *
+		   sqrt(gms_self_join_interval(self_join, shape, confidence).high / shape.width);
 }
 
 GmsInterval

@@ -18,6 +18,9 @@ extern double gms_median(double *values, int count);
 /* The median of the rows' inner products. With left == right, the self-join size. */
 extern double gms_join_size(const int64_t *left, const int64_t *right, GmsShape shape);
 
+/* The mean of the same products. */
+extern double gms_mean_join_size(const int64_t *left, const int64_t *right, GmsShape shape);
+
 /*
  * The same from encoded counters, unpacking one row at a time. Returns false unless both are well
  * formed and packed, in blocks that end where the rows do.
@@ -31,6 +34,15 @@ extern bool gms_packed_join_size(GmsReader left, GmsReader right, GmsShape shape
 extern GmsInterval gms_self_join_interval(double estimate, GmsShape shape, double confidence);
 extern GmsInterval gms_join_interval(double estimate, double left_self_join, double right_self_join,
 									 GmsShape shape, double confidence);
+
+/* How far the median of one key's counters may be from its count. It too may be infinite. */
+extern double gms_frequency_margin(double self_join, GmsShape shape, double confidence);
+
+/*
+ * Narrows either interval, given the mean of the rows' inner products. The result lies within the
+ * interval and holds its estimate.
+ */
+extern GmsInterval gms_interval_given_mean(GmsInterval interval, double mean, GmsShape shape);
 
 /* Raises negative values to zero: right for a join unless a key's total weight is negative. */
 extern GmsInterval gms_interval_of_count(GmsInterval interval);

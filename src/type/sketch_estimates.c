@@ -86,6 +86,19 @@ estimate_join(StoredSketch stored_left, StoredSketch stored_right)
 	return estimate;
 }
 
+static GmsInterval
+narrow_interval(GmsInterval interval, StoredSketch stored_left, StoredSketch stored_right)
+{
+	GmsShape shape = stored_left.header.shape;
+	GmsSketch left = sketch_read(stored_left);
+	GmsSketch right = sketch_read(stored_right);
+	double sum = gms_counters_dot(&left.counters, &right.counters, 0, gms_shape_counters(shape));
+
+	gms_sketch_free(&left);
+	gms_sketch_free(&right);
+	return gms_interval_given_mean(interval, sum / shape.depth, shape);
+}
+
 PG_FUNCTION_INFO_V1(gmsketch_self_join_size);
 Datum
 gmsketch_self_join_size(PG_FUNCTION_ARGS)
@@ -107,9 +120,10 @@ gmsketch_self_join_bounds(PG_FUNCTION_ARGS)
 {
 	double confidence = checked_fraction("confidence", PG_GETARG_FLOAT8(1));
 	StoredSketch stored = sketch_open(PG_GETARG_DATUM(0));
+	GmsInterval interval =
+		gms_self_join_interval(estimate_self_join(stored), stored.header.shape, confidence);
 
-	return interval_result(fcinfo, gms_self_join_interval(estimate_self_join(stored),
-														  stored.header.shape, confidence));
+	return interval_result(fcinfo, narrow_interval(interval, stored, stored));
 }
 
 PG_FUNCTION_INFO_V1(gmsketch_join_bounds);
@@ -125,6 +139,7 @@ gmsketch_join_bounds(PG_FUNCTION_ARGS)
 		gms_join_interval(estimate, estimate_self_join(left), estimate_self_join(right),
 						  left.header.shape, confidence);
 
+	interval = narrow_interval(interval, left, right);
 	return interval_result(fcinfo, negative_counts ? interval : gms_interval_of_count(interval));
 }
 
