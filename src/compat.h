@@ -24,4 +24,12 @@
 #define create_lasting_wait_set(size) CreateWaitEventSet(TopMemoryContext, size)
 #endif
 
+/* From version 18, a NOT NULL constraint may be one that the rows were never checked against. */
+#if PG_VERSION_NUM >= 180000
+#define column_is_never_null(columns, i)                                                           \
+	(TupleDescCompactAttr(columns, i)->attnullability == ATTNULLABLE_VALID)
+#else
+#define column_is_never_null(columns, i) (TupleDescAttr(columns, i)->attnotnull)
+#endif
+
 #endif

@@ -171,20 +171,30 @@ hash_key(Evaluator *evaluator, uint64 *hash)
 	return key_hash(evaluator->hasher, evaluator->key_values, evaluator->key_nulls, hash);
 }
 
+/* Zero for a row that the filter rejects, or whose weight is NULL. */
+static pg_attribute_always_inline int64
+weigh_row_at_hand(Evaluator *evaluator)
+{
+	bool isnull = false;
+	Datum weight;
+
+	evaluator->context->ecxt_per_tuple_memory = CurrentMemoryContext;
+	if (evaluator->filter && !ExecQual(evaluator->filter, evaluator->context))
+		return 0;
+	if (!evaluator->weight)
+		return 1;
+	weight = ExecEvalExpr(evaluator->weight, evaluator->context, &isnull);
+	return isnull ? 0 : DatumGetInt64(weight);
+}
+
 /* Changes the delta only once nothing can fail any more. */
 static pg_attribute_always_inline void
 count_row_at_hand(Evaluator *evaluator, Delta *delta, int sign)
 {
-	int64 weight = 1;
+	int64 weight = weigh_row_at_hand(evaluator);
 	uint64 hash = 0;
-	bool isnull = false;
 
-	evaluator->context->ecxt_per_tuple_memory = CurrentMemoryContext;
-	if (evaluator->filter && !ExecQual(evaluator->filter, evaluator->context))
-		return;
-	if (evaluator->weight)
-		weight = DatumGetInt64(ExecEvalExpr(evaluator->weight, evaluator->context, &isnull));
-	if ((evaluator->hasher && !hash_key(evaluator, &hash)) || isnull || weight == 0)
+	if (weight == 0 || (evaluator->hasher && !hash_key(evaluator, &hash)))
 		return;
 
 	if (unlikely(weight > MAX_TOTAL_WEIGHT || weight < -MAX_TOTAL_WEIGHT))
@@ -196,6 +206,33 @@ count_row_at_hand(Evaluator *evaluator, Delta *delta, int sign)
 		delta_add_key(delta, hash, sign * weight);
 	delta->totals[TOTAL_WEIGHT] += (uint64) (sign * weight);
 	delta->totals[TOTAL_MASS] += (uint64) (sign * ((weight < 0 ? -weight : weight) >> MASS_SHIFT));
+}
+
+static pg_attribute_always_inline void
+take_row_in_hand(Evaluator *evaluator, TupleTableSlot *slot, const AttrNumber *columns)
+{
+	for (int i = 0; i < evaluator->column_count; i++)
+		evaluator->row->tts_values[i] =
+			slot_getattr(slot, columns[i], &evaluator->row->tts_isnull[i]);
+}
+
+RowVerdict
+evaluator_read_row(Evaluator *evaluator, TupleTableSlot *slot, const AttrNumber *columns,
+				   GmsUpdate *update)
+{
+	take_row_in_hand(evaluator, slot, columns);
+	update->weight = weigh_row_at_hand(evaluator);
+	if (update->weight == 0)
+		return ROW_IGNORED;
+	if (hash_key(evaluator, &update->hash))
+		return ROW_COUNTED;
+	return evaluator->key_count == 1 && evaluator->key_nulls[0] ? ROW_IGNORED : ROW_INCOMPLETE;
+}
+
+Datum *
+evaluator_key_values(const Evaluator *evaluator)
+{
+	return evaluator->key_values;
 }
 
 static Size
@@ -240,9 +277,7 @@ counter_evaluate_row(Counter *counter, TupleTableSlot *slot, const AttrNumber *c
 
 	if (unlikely(!evaluator))
 		return;
-	for (int i = 0; i < evaluator->column_count; i++)
-		evaluator->row->tts_values[i] =
-			slot_getattr(slot, columns[i], &evaluator->row->tts_isnull[i]);
+	take_row_in_hand(evaluator, slot, columns);
 	if (evaluator->can_fail)
 		defer_row_at_hand(counter, sign);
 	else

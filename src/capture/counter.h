@@ -56,6 +56,20 @@ counter_add_row(Counter *counter, TupleTableSlot *slot, const AttrNumber *column
 	counter->delta.totals[TOTAL_WEIGHT] += (uint64) sign;
 }
 
+typedef enum RowVerdict
+{
+	ROW_IGNORED,
+	ROW_COUNTED,
+	ROW_INCOMPLETE /* skipped only because its key has a NULL field */
+} RowVerdict;
+
+/* Evaluates a row of a sketch at once, so the caller must be acting as the author. */
+extern RowVerdict evaluator_read_row(Evaluator *evaluator, TupleTableSlot *slot,
+									 const AttrNumber *columns, GmsUpdate *update);
+
+/* The key's values in the row that was last read. They may point into that row. */
+extern Datum *evaluator_key_values(const Evaluator *evaluator);
+
 /* Would these two rows certainly count the same? */
 extern bool evaluator_sees_no_change(const Evaluator *evaluator, TupleTableSlot *before,
 									 TupleTableSlot *after, const AttrNumber *columns);

@@ -398,7 +398,7 @@ expression_create_hasher(const Expression *expression)
 		Node *key = list_nth(expression->keys, i);
 
 		types[i] = exprType(key);
-		typmods[i] = exprTypmod(key);
+		typmods[i] = key_expression_typmod(key);
 		collations[i] = exprCollation(key);
 	}
 	return key_hasher_create(count, types, typmods, collations, expression->summary->spec->seed);

@@ -9,8 +9,6 @@
 #include "catalog/wire.h"
 #include "type/key.h"
 
-#define CONFIDENCE 0.95
-
 void
 question_put(GmsBuffer *out, const Question *question)
 {
@@ -168,5 +166,18 @@ problem_interval(const GmsProblem *problem, const GmsAnswer *answer, double cons
 		interval.low = Min(ceil(interval.low), interval.estimate);
 		interval.high = Max(floor(interval.high), interval.estimate);
 	}
+	return has_weights ? interval : gms_interval_of_count(interval);
+}
+
+GmsInterval
+problem_fresh_interval(const GmsProblem *problem, const int64 *const *inputs, bool has_weights)
+{
+	GmsAnswer answer = problem_solve(problem, inputs);
+	const int64 *right =
+		problem->constant ? problem->constant : inputs[gms_function_inputs(problem->function) - 1];
+	GmsInterval interval = gms_interval_given_mean(
+		sketch_error(problem, &answer, problem_constant_size(problem), answer.estimate),
+		gms_mean_join_size(inputs[0], right, problem->shape), problem->shape);
+
 	return has_weights ? interval : gms_interval_of_count(interval);
 }

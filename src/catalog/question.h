@@ -9,6 +9,9 @@
 /* A range that is answered from a sketch is a join with every integer in it. */
 #define MAX_SKETCHED_RANGE 10000000
 
+/* Of every interval about streams. */
+#define CONFIDENCE 0.95
+
 typedef struct Question
 {
 	const char *protocol;
@@ -39,5 +42,9 @@ extern double problem_constant_size(const GmsProblem *problem);
 /* Widens a protocol's answer by the sketch's own error, to a 95% interval. */
 extern GmsInterval problem_interval(const GmsProblem *problem, const GmsAnswer *answer,
 									double constant_size, bool has_weights);
+
+/* The answer from the inputs themselves, which also tell more of its error. */
+extern GmsInterval problem_fresh_interval(const GmsProblem *problem, const int64 *const *inputs,
+										  bool has_weights);
 
 #endif

@@ -50,6 +50,14 @@ row_put_bytes(StoreRow *row, const void *bytes, size_t size)
 }
 
 void
+row_put_interval(StoreRow *row, GmsInterval interval)
+{
+	row_put(row, Float8GetDatum(interval.estimate));
+	row_put(row, Float8GetDatum(interval.low));
+	row_put(row, Float8GetDatum(interval.high));
+}
+
+void
 row_put_list(StoreRow *row, const List *list, Oid element_type)
 {
 	ArrayBuildState *array = initArrayResult(element_type, CurrentMemoryContext, false);

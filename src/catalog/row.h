@@ -8,6 +8,7 @@
 #include "nodes/pg_list.h"
 
 #include "core/bytes.h"
+#include "core/estimate.h"
 
 #define STORE_MAX_COLUMNS 16
 
@@ -23,6 +24,8 @@ extern void row_put(StoreRow *row, Datum value);
 extern void row_put_nullable(StoreRow *row, Datum value, bool isnull);
 extern void row_put_text(StoreRow *row, const char *value);
 extern void row_put_bytes(StoreRow *row, const void *bytes, size_t size);
+/* Three columns: estimate, low and high. */
+extern void row_put_interval(StoreRow *row, GmsInterval interval);
 /* An array of strings, or of OIDs. */
 extern void row_put_list(StoreRow *row, const List *list, Oid element_type);
 

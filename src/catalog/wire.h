@@ -14,6 +14,9 @@
 #define MAX_MONITORS 10000
 #define MAX_SUMMARIES (MAX_STREAMS + MAX_MONITORS)
 
+#define MAX_HEAVY_KEYS 1000
+#define MAX_LISTED_KEYS 2048
+
 /*
  * A link carries packets, and a packet is a series of (tag, length, body). An empty packet is a
  * node's heartbeat. A summary is named by its handle, the spec_id of its spec as that was sent.
@@ -41,6 +44,8 @@ typedef enum RequestKind
 	REQUEST_CHECK,	  /* spec -> key family */
 	REQUEST_READ,	  /* specs -> as above, then the key family and counters of each */
 	REQUEST_VERIFY,	  /* spec -> what is wrong, or NULL */
+	REQUEST_KEYS,	  /* k, spec -> as REQUEST_READ, then its heavy keys; see node/heavy_keys.h */
+	REQUEST_COMPARE,  /* specs -> as REQUEST_READ, each with more; see node/comparison.h */
 	REQUEST_FORGET	  /* coordinator id -> nothing */
 } RequestKind;
 

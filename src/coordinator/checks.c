@@ -10,6 +10,24 @@ check_same_family(const char *left, const char *left_side, const char *right,
 				errhint("Cast the keys to one type."));
 }
 
+static char *
+describe_sketch(const StreamDefinition *stream)
+{
+	return psprintf("\"%s\" has depth %d, width %d and seed " INT64_FORMAT, stream->name,
+					stream->spec.shape.depth, stream->spec.shape.width, stream->spec.seed);
+}
+
+void
+check_same_sketch(const StreamDefinition *left, const StreamDefinition *right, const char *action)
+{
+	if (memcmp(&left->spec.shape, &right->spec.shape, sizeof(GmsShape)) != 0 ||
+		left->spec.seed != right->spec.seed)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot %s streams of different shapes or seeds", action),
+				errdetail("Stream %s, and %s.", describe_sketch(left), describe_sketch(right)),
+				errhint("Create both with the same depth, width and seed."));
+}
+
 char *
 agreed_family(const List *calls, const char *stream)
 {

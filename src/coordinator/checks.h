@@ -17,4 +17,8 @@ extern void check_distinct(const List *calls);
 extern void check_same_family(const char *left, const char *left_side, const char *right,
 							  const char *right_side);
 
+/* `action` is the verb for the error, such as "join". */
+extern void check_same_sketch(const StreamDefinition *left, const StreamDefinition *right,
+							  const char *action);
+
 #endif

@@ -9,14 +9,6 @@
 #include "support/guard.h"
 #include "type/sketch_value.h"
 
-/* One spec, summed over nodes. */
-typedef struct Sum
-{
-	const StreamDefinition *stream;
-	const Spec *spec;
-	int64 *counters;
-} Sum;
-
 /* The key family that the first reply gave, and whose it was. */
 typedef struct Family
 {
@@ -40,7 +32,7 @@ add_reply(Sum *sum, Call *call, Family *family)
 
 /* Returns the number of nodes that were asked. */
 static int
-gather(Sum *sums, int count, const List *nodes, Family *family)
+gather(Sum *sums, int count, const List *nodes, Family *family, const Inquiry *inquiry)
 {
 	List *calls = NIL;
 	ListCell *cell;
@@ -52,8 +44,10 @@ gather(Sum *sums, int count, const List *nodes, Family *family)
 	}
 	foreach(cell, nodes)
 	{
-		Call *call = call_create(lfirst(cell), REQUEST_READ);
+		Call *call = call_create(lfirst(cell), inquiry ? inquiry->kind : REQUEST_READ);
 
+		if (inquiry && inquiry->kind == REQUEST_KEYS)
+			gms_put_varint(&call->request, inquiry->k);
 		for (Sum *sum = sums; sum < sums + count; sum++)
 			if (stream_covers(sum->stream, call->node))
 			{
@@ -70,10 +64,20 @@ gather(Sum *sums, int count, const List *nodes, Family *family)
 
 		for (Sum *sum = sums; sum < sums + count; sum++)
 			if (stream_covers(sum->stream, call->node))
+			{
 				add_reply(sum, call, family);
+				if (inquiry)
+					inquiry->read_rest(inquiry->arg, sum, call);
+			}
 		wire_check_finished(&call->reply);
 	}
 	return list_length(calls);
+}
+
+void
+fresh_sums(Sum *sums, int count, const Inquiry *inquiry)
+{
+	gather(sums, count, nodes_load(), &(Family){0}, inquiry);
 }
 
 Answer
@@ -85,24 +89,21 @@ fresh_answer(const MonitorDefinition *monitor)
 	GmsProblem problem = question_problem(&question);
 	const int64 *inputs[GMS_MAX_INPUTS] = {0};
 	Sum sums[GMS_MAX_INPUTS];
-	GmsAnswer exact;
 
 	for (int i = 0; i < list_length(streams); i++)
 		sums[i] = (Sum){list_nth(streams, i), monitor_input(monitor, list_nth(streams, i)), NULL};
-	answer.nodes_total = gather(sums, list_length(streams), nodes_load(), &(Family){0});
+	answer.nodes_total = gather(sums, list_length(streams), nodes_load(), &(Family){0}, NULL);
 	answer.nodes_current = answer.nodes_total;
 	for (int i = 0; i < list_length(streams); i++)
 		inputs[i] = sums[i].counters;
-	exact = problem_solve(&problem, inputs);
-	answer.interval = problem_interval(&problem, &exact, problem_constant_size(&problem),
-									   streams_have_weights(streams));
+	answer.interval = problem_fresh_interval(&problem, inputs, streams_have_weights(streams));
 	return answer;
 }
 
-static StreamDefinition *
-stream_to_read(FunctionCallInfo fcinfo)
+StreamDefinition *
+stream_to_read(FunctionCallInfo fcinfo, int argument)
 {
-	StreamDefinition *stream = stream_named(required_text(fcinfo, 0, "the stream's name"));
+	StreamDefinition *stream = stream_named(required_text(fcinfo, argument, "the stream's name"));
 
 	check_ownership(stream->owner, "stream", stream->name);
 	wake_coordinator();
@@ -113,13 +114,13 @@ PG_FUNCTION_INFO_V1(gmsketch_stream_sketch);
 Datum
 gmsketch_stream_sketch(PG_FUNCTION_ARGS)
 {
-	const StreamDefinition *stream = stream_to_read(fcinfo);
+	const StreamDefinition *stream = stream_to_read(fcinfo, 0);
 	const char *node = optional_text(fcinfo, 1, "node");
 	List *nodes = node ? list_make1(node_named(node)) : nodes_load();
 	Sum sum = {stream, &stream->spec, NULL};
 	Family family = {0};
 
-	if (gather(&sum, 1, nodes, &family) == 0 && node)
+	if (gather(&sum, 1, nodes, &family, NULL) == 0 && node)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("stream \"%s\" does not cover node \"%s\"", stream->name, node));
 	return sketch_from_counters(stream->spec.shape, stream->spec.seed,
@@ -147,7 +148,7 @@ PG_FUNCTION_INFO_V1(gmsketch_verify);
 Datum
 gmsketch_verify(PG_FUNCTION_ARGS)
 {
-	const StreamDefinition *stream = stream_to_read(fcinfo);
+	const StreamDefinition *stream = stream_to_read(fcinfo, 0);
 	const char *problems[MAX_NODES + 1] = {0};
 	List *calls = NIL;
 	ListCell *spec;

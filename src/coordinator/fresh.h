@@ -4,6 +4,30 @@
 
 #include "catalog/definitions.h"
 #include "coordinator/board.h"
+#include "coordinator/calls.h"
+
+/* One spec, summed over nodes. */
+typedef struct Sum
+{
+	const StreamDefinition *stream;
+	const Spec *spec;
+	int64 *counters;
+} Sum;
+
+/* A request whose reply is that of REQUEST_READ, with more after the counters of each spec. */
+typedef struct Inquiry
+{
+	RequestKind kind;
+	int k; /* for REQUEST_KEYS */
+	void (*read_rest)(void *arg, const Sum *sum, Call *call);
+	void *arg;
+} Inquiry;
+
+/* The stream that this argument names, if the caller may read its counts and keys. */
+extern StreamDefinition *stream_to_read(FunctionCallInfo fcinfo, int argument);
+
+/* Fills in the counters, and raises an error if the key families differ. */
+extern void fresh_sums(Sum *sums, int count, const Inquiry *inquiry);
 
 extern Answer fresh_answer(const MonitorDefinition *monitor);
 

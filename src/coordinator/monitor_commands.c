@@ -59,13 +59,6 @@ gmsketch_monitor_self_join(PG_FUNCTION_ARGS)
 	return finish_monitor(&monitor, add_input(&monitor, fcinfo, 1));
 }
 
-static char *
-describe_sketch(const StreamDefinition *stream)
-{
-	return psprintf("\"%s\" has depth %d, width %d and seed " INT64_FORMAT, stream->name,
-					stream->spec.shape.depth, stream->spec.shape.width, stream->spec.seed);
-}
-
 PG_FUNCTION_INFO_V1(gmsketch_monitor_join);
 Datum
 gmsketch_monitor_join(PG_FUNCTION_ARGS)
@@ -74,12 +67,7 @@ gmsketch_monitor_join(PG_FUNCTION_ARGS)
 	const StreamDefinition *left = add_input(&monitor, fcinfo, 1);
 	const StreamDefinition *right = add_input(&monitor, fcinfo, 2);
 
-	if (memcmp(&left->spec.shape, &right->spec.shape, sizeof(GmsShape)) != 0 ||
-		left->spec.seed != right->spec.seed)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("cannot join streams of different shapes or seeds"),
-				errdetail("Stream %s, and %s.", describe_sketch(left), describe_sketch(right)),
-				errhint("Create both with the same depth, width and seed."));
+	check_same_sketch(left, right, "join");
 	if (strcmp(left->family, right->family) != 0)
 		check_same_family(check_on_nodes(left, &left->spec), psprintf("stream \"%s\"", left->name),
 						  check_on_nodes(right, &right->spec),

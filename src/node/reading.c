@@ -8,6 +8,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "core/counter_codec.h"
 #include "support/clock.h"
 #include "support/guard.h"
 #include "support/workers.h"
@@ -156,14 +157,14 @@ read_for_scan(Fold *fold)
 	return snapshot;
 }
 
-Reading *
-read_summaries(const List *summaries, ScanObserver keep_alive)
+static Reading *
+take_readings(const List *summaries, ScanObserver keep_alive, Snapshot *rows)
 {
 	Reading *readings = palloc(list_length(summaries) * sizeof *readings);
 	Fold *fold = await_count(summaries, keep_alive);
 	Snapshot snapshot = NULL;
 
-	if (worst_status(fold).state == STATE_BUILDING)
+	if (rows || worst_status(fold).state == STATE_BUILDING)
 	{
 		fold = survey_under_lock(summaries, fold);
 		snapshot = read_for_scan(fold);
@@ -180,11 +181,39 @@ read_summaries(const List *summaries, ScanObserver keep_alive)
 			sum = scan_summary(count->survey, snapshot, keep_alive);
 		if (totals_problem(sum->totals))
 			report_broken(totals_problem(sum->totals));
-		readings[i] = (Reading){count->survey->expression->family, delta_vector(sum)};
+		readings[i] = (Reading){count->survey->expression->family, delta_vector(sum),
+								(int64) sum->totals[TOTAL_WEIGHT], count->survey};
 	}
-	if (snapshot)
+	if (rows)
+		*rows = snapshot;
+	else if (snapshot)
 		UnregisterSnapshot(snapshot);
 	return readings;
+}
+
+Reading *
+read_summaries(const List *summaries, ScanObserver keep_alive)
+{
+	return take_readings(summaries, keep_alive, NULL);
+}
+
+Reading *
+read_sketches_with_rows(const List *summaries, ScanObserver keep_alive, Snapshot *rows)
+{
+	ListCell *cell;
+
+	foreach(cell, summaries)
+		if (((Summary *) lfirst(cell))->spec->kind != SUMMARY_SKETCH)
+			wire_report_malformed();
+	return take_readings(summaries, keep_alive, rows);
+}
+
+void
+reading_put(GmsBuffer *out, const Reading *reading)
+{
+	wire_put_text(out, reading->family);
+	gms_counters_encode(out, reading->vector,
+						gms_shape_counters(spec_vector_shape(reading->survey->summary->spec)));
 }
 
 static const char *

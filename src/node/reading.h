@@ -9,6 +9,8 @@ typedef struct Reading
 {
 	const char *family;
 	const int64 *vector;
+	int64 total_weight;
+	const Survey *survey;
 } Reading;
 
 /*
@@ -16,6 +18,14 @@ typedef struct Reading
  * and scans the rows itself if none can be had. Raises an error for a broken summary.
  */
 extern Reading *read_summaries(const List *summaries, ScanObserver keep_alive);
+
+/* The same for sketches, with their tables locked. The caller unregisters the readings' snapshot.
+ */
+extern Reading *read_sketches_with_rows(const List *summaries, ScanObserver keep_alive,
+										Snapshot *rows);
+
+/* Puts the key family and the counters. */
+extern void reading_put(GmsBuffer *out, const Reading *reading);
 
 /* Compares the summary with a scan of the rows. Returns NULL, or what is wrong. */
 extern const char *verify_summary(Summary *summary, ScanObserver keep_alive);

@@ -5,9 +5,10 @@
 #include "utils/timestamp.h"
 
 #include "catalog/store.h"
-#include "core/counter_codec.h"
 #include "core/protocol/protocol.h"
 #include "node/claims.h"
+#include "node/comparison.h"
+#include "node/heavy_keys.h"
 #include "node/reading.h"
 #include "support/clock.h"
 #include "support/workers.h"
@@ -43,12 +44,7 @@ read_vectors(const List *summaries, ScanObserver keep_alive, GmsBuffer *reply)
 	Reading *readings = read_summaries(summaries, keep_alive);
 
 	for (int i = 0; i < list_length(summaries); i++)
-	{
-		const Spec *spec = ((Summary *) list_nth(summaries, i))->spec;
-
-		wire_put_text(reply, readings[i].family);
-		gms_counters_encode(reply, readings[i].vector, gms_shape_counters(spec_vector_shape(spec)));
-	}
+		reading_put(reply, &readings[i]);
 }
 
 static void
@@ -79,6 +75,7 @@ node_answer(GmsReader request, bool is_local)
 {
 	ScanObserver keep_alive = is_local ? keep_quiet : tell_client_to_wait;
 	GmsBuffer reply = {0};
+	int k;
 
 	wire_check_version(gms_get_varint(&request));
 	store_check_version();
@@ -98,6 +95,15 @@ node_answer(GmsReader request, bool is_local)
 		case REQUEST_VERIFY:
 			wire_put_text(
 				&reply, verify_summary(linitial(get_summaries(&request, is_local, 1)), keep_alive));
+			break;
+		case REQUEST_KEYS:
+			identify(&reply);
+			k = (int) gms_get_bounded(&request, MAX_HEAVY_KEYS);
+			put_heavy_keys(&reply, linitial(get_summaries(&request, is_local, 1)), k, keep_alive);
+			break;
+		case REQUEST_COMPARE:
+			identify(&reply);
+			put_comparable(&reply, get_summaries(&request, is_local, GMS_MAX_INPUTS), keep_alive);
 			break;
 		case REQUEST_FORGET:
 			forget(gms_get_fixed(&request, sizeof(uint64)));

@@ -29,6 +29,7 @@ extern int32 key_expression_typmod(Node *expression);
 /*
  * Returns false for a key that joins nothing because it, or one of its fields, is NULL. A NULL
  * deeper down, in an array or an inner row, is a value like any other, as it is to SQL's =.
+ * A key with a NULL field gets a hash all the same, in which NULL is such a value.
  * No value of an accepted type raises an error. May leave garbage in the current memory context.
  */
 extern bool key_hash(KeyHasher *hasher, const Datum *values, const bool *nulls, uint64 *hash);
