@@ -1,7 +1,9 @@
-# Heavy keys, skew and difference across nodes, in tables that are large enough to be sampled.
+# Heavy keys, skew and difference across nodes, in tables that are large enough to be sampled, and
+# the examples of docs/questions.md.
 use strict;
 use warnings;
 
+use DocExamples qw(run_examples);
 use Fleet qw(await_sql conninfo error_of new_server sql);
 use Test::More;
 
@@ -15,6 +17,8 @@ for my $name (sort keys %place)
 	sql($coordinator, sprintf q{SELECT add_node('%s', %s)},
 		$name, conninfo($coordinator, "dbname=$name"));
 }
+
+run_examples($coordinator, 'docs/questions.md', database => 'a');
 
 # Keys -1 to -12 each fill a run of blocks on b, and outrank key 0 there. Key 0 has 1% of all the
 # rows, but only with those on a, where keys -21 to -32 outrank it.

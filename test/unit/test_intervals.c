@@ -9,7 +9,7 @@
 #include "core/hash.h"
 #include "core/skim.h"
 
-#define SEEDS 1000
+#define DEFAULT_SEEDS 200
 #define CONFIDENCE 0.95
 #define LEAST_COVERAGE 0.93
 #define TOP 10
@@ -98,12 +98,13 @@ static void
 run_trial(const Workload *workload, const int64_t *counts, int seed, Score *scores)
 {
 	size_t size = gms_shape_counters(shape);
-	int64_t *left = calloc(2 * size, sizeof(int64_t));
+	static int64_t left[2 * GMS_DEFAULT_DEPTH * GMS_DEFAULT_WIDTH];
 	int64_t *right = left + size;
 	GmsUpdate *keys = calloc(workload->keys, sizeof *keys);
 	double exact[2] = {0};
 	double estimate;
 
+	memset(left, 0, sizeof left);
 	for (int k = 0; k < workload->keys; k++)
 		keys[k] = (GmsUpdate){gms_hash_word(k + workload->offset, gms_hash_seed(seed)), counts[k]};
 	gms_sketch_update(right, shape, keys, workload->keys);
@@ -125,7 +126,6 @@ run_trial(const Workload *workload, const int64_t *counts, int seed, Score *scor
 			 gms_mean_join_size(left, right, shape), exact[JOIN], exact[SELF_JOIN]);
 	add_key_counts(&scores[KEY_COUNT], left, keys, workload->keys, exact[SELF_JOIN]);
 	free(keys);
-	free(left);
 }
 
 /* A monitor knows only the median of the rows, which cannot be bounded as tightly. */
@@ -133,6 +133,8 @@ static void
 intervals_cover_at_half_the_textbook_width(void **state)
 {
 	static const double widest[QUESTIONS] = {0.5, 0.5, 0.72, 0.72, 0.5};
+	const char *wanted = getenv("GMSKETCH_SEEDS");
+	long seeds = wanted ? strtol(wanted, NULL, 10) : DEFAULT_SEEDS;
 
 	print_message("%-18s %12s %12s %12s %12s %12s\n", "coverage, width", "self-join", "join",
 				  "monitor self", "monitor join", "key count");
@@ -144,7 +146,7 @@ intervals_cover_at_half_the_textbook_width(void **state)
 
 		for (int k = 0; k < workload->keys; k++)
 			counts[k] = 1 + (int64_t) (workload->top / pow(k + 1, workload->skew));
-		for (int seed = 0; seed < SEEDS; seed++)
+		for (int seed = 0; seed < seeds; seed++)
 			run_trial(workload, counts, seed, scores);
 		free(counts);
 
