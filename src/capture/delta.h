@@ -86,10 +86,10 @@ delta_is_full(const Delta *delta)
 static inline void
 delta_add_key(Delta *delta, uint64 hash, int64 weight)
 {
-	GmsUpdate *last = delta->key_count > 0 ? &delta->keys[delta->key_count - 1] : NULL;
-
-	if (last && last->hash == hash)
+	if (delta->key_count > 0 && delta->keys[delta->key_count - 1].hash == hash)
 	{
+		GmsUpdate *last = &delta->keys[delta->key_count - 1];
+
 		last->weight = (int64) ((uint64) last->weight + (uint64) weight);
 		delta->key_count -= last->weight == 0;
 	}
