@@ -6,13 +6,18 @@ use v5.36;
 use autodie;
 use Exporter qw(import);
 use FindBin;
+use List::Util qw(reduce);
 
-our @EXPORT_OK = qw(read_grid read_results write_results results_path payload framed);
+our @EXPORT_OK = qw(read_grid read_results write_results results_path payload framed measured_cells lead);
 
 my @COLUMNS = qw(settings protocol changes up down messages worst sketch_error seconds finished);
 my $FRAMING = 100;
 
-sub read_lines ($path) {
+# One more rival sends every key in this many bytes, which 64-bit hashes do not allow.
+my $IDEAL_KEY = 4;
+
+sub read_lines {
+    my ($path) = @_;
     open my $file, '<', $path;
     chomp( my @lines = <$file> );
     close $file;
@@ -20,7 +25,8 @@ sub read_lines ($path) {
 }
 
 # The cells of a grid, each with its group, name, settings and protocols.
-sub read_grid ($grid) {
+sub read_grid {
+    my ($grid) = @_;
     my ( @cells, @protocols, @common );
     for my $line ( grep { /^\w/x } read_lines("$FindBin::Bin/grids/$grid") ) {
         my ( $group, $name, @settings ) = split q{ }, $line;
@@ -40,14 +46,16 @@ sub read_grid ($grid) {
 }
 
 # The results of a published grid are kept with it.
-sub results_path ($grid) {
+sub results_path {
+    my ($grid) = @_;
     my $published = "$FindBin::Bin/results/$grid.tsv";
     return "$ENV{REPLAY_RESULTS}/$grid.tsv" if $ENV{REPLAY_RESULTS};
     return -e $published ? $published : "$FindBin::Bin/../../build/replay/$grid.tsv";
 }
 
 # Results by settings and then protocol. A later line replaces an earlier one.
-sub read_results ($grid) {
+sub read_results {
+    my ($grid) = @_;
     my %results;
     return \%results if !-e results_path($grid);
     for my $line ( read_lines( results_path($grid) ) ) {
@@ -55,22 +63,50 @@ sub read_results ($grid) {
         @result{@COLUMNS} = split /\t/x, $line;
         $results{ $result{settings} }{ $result{protocol} } = \%result;
     }
+    for my $cell ( grep { $_->{keys} } values %results ) {
+        my %ideal = ( protocol => 'keys-ideal', up => $IDEAL_KEY * $cell->{keys}{changes} );
+        $cell->{'keys-ideal'} = { $cell->{keys}->%*, %ideal };
+    }
     return \%results;
 }
 
-sub write_results ( $grid, $cell, @lines ) {
+sub write_results {
+    my ( $grid, $cell, @lines ) = @_;
     open my $file, '>>', results_path($grid);
     print {$file} map { "$cell->{settings}\t$_" } @lines;
     close $file;
     return;
 }
 
-sub payload ($result) {
+sub payload {
+    my ($result) = @_;
     return $result->{up} + $result->{down};
 }
 
-sub framed ($result) {
+sub framed {
+    my ($result) = @_;
     return payload($result) + $FRAMING * $result->{messages};
+}
+
+# The cells of a grid, each with its results by protocol.
+sub measured_cells {
+    my ($grid) = @_;
+    my $results = read_results($grid);
+    return map { +{ $_->%*, results => $results->{ $_->{settings} } // {} } } read_grid($grid);
+}
+
+# How many times less 'auto' cost than the best of all other protocols run on the cell.
+sub lead {
+    my ( $cell, $measure ) = @_;
+    my %rivals = $cell->{results}->%*;
+    my $auto   = delete $rivals{auto};
+    return if !$auto || !%rivals;
+    my $best = reduce { $measure->($a) <= $measure->($b) ? $a : $b } @rivals{ sort keys %rivals };
+    return {
+        cell  => $cell->{name},
+        rival => $best->{protocol},
+        ratio => $measure->($best) / $measure->($auto),
+    };
 }
 
 1;

@@ -17,9 +17,6 @@
 /* What the check forgives, as a part of the value: the rounding of its own doubles. */
 #define ROUNDING 1e-12
 
-/* The baseline may spend this on a key, with its sign and side thrown in. */
-#define BYTES_A_KEY 4
-
 typedef struct Replay
 {
 	const Stream *stream;
@@ -96,10 +93,11 @@ take_step(Replay *replay, size_t first, size_t end)
 	check_answer(replay, end);
 }
 
+/* A stopped run understates its cost, which would flatter the default and spoil the yardstick. */
 static bool
-is_hopeless(const Cell *cell, const Traffic *traffic, uint64_t changes)
+is_hopeless(const Cell *cell, const char *name, const Traffic *traffic, uint64_t changes)
 {
-	return cell->give_up > 0 &&
+	return cell->give_up > 0 && strcmp(name, "keys") != 0 && strcmp(name, "auto") != 0 &&
 		   (double) (traffic->bytes_up + traffic->bytes_down) > cell->give_up * (double) changes;
 }
 
@@ -124,11 +122,8 @@ replay_protocol(const Cell *cell, const Stream *stream, const GmsProblem *proble
 		take_step(&replay, 0, warmup);
 		*traffic = (Traffic){0};
 	}
-	for (; first < stream->count && !is_hopeless(cell, traffic, counted); first += batch)
+	for (; first < stream->count && !is_hopeless(cell, name, traffic, counted); first += batch)
 		take_step(&replay, first, first + batch < stream->count ? first + batch : stream->count);
-	if (strcmp(name, "keys") == 0 &&
-		traffic->bytes_up + traffic->bytes_down > BYTES_A_KEY * counted)
-		*traffic = (Traffic){BYTES_A_KEY * counted, 0, traffic->messages};
 
 	printf("%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%.3f\t%.5f\t%.2f\t%d\n", name,
 		   counted, traffic->bytes_up, traffic->bytes_down, traffic->messages, replay.worst_error,

@@ -171,8 +171,17 @@ functional_drifts_that_cancel_are_rebalanced(void **state)
 
 	add_key(&network, 0, OTHER_KEY, 5 * ROOM);
 	add_key(&network, 1, OTHER_KEY, -5 * ROOM + 100);
+	add_key(&network, 2, HEAVY_KEY, ROOM / 3);
 	assert_int_equal(count_orders(&network, GMS_ORDER_REBALANCE), NODES);
 	assert_true(network.answer.settled && network.answer.estimate == estimate);
+
+	/* What was flushed still counts against the room. */
+	for (int added = 0; added < ROOM; added += 100)
+	{
+		add_key(&network, added / 100 % NODES, HEAVY_KEY, 100);
+		assert_true(network_settle(&network));
+		assert_true(network.answer.estimate >= 0.9 * true_value(&network));
+	}
 	network_destroy(&network);
 }
 
