@@ -1,6 +1,6 @@
 # $cells: each cell's name, and the lead of 'auto' without and with framing.
-set terminal svg size 760,860 font 'sans,12' background 'white' noenhanced
-set title "The best other protocol's bytes over those of 'auto'"
+set terminal pngcairo size 760,860 font 'sans,10' background 'white' noenhanced
+set title "The best other protocol's bytes over those of auto"
 set logscale x
 set xrange [0.3:*]
 set xtics (0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)

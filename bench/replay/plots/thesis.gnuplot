@@ -1,5 +1,5 @@
 # Each series has a header, then a setting and the kilobytes of each protocol.
-set terminal svg size 900,700 font 'sans,12' background 'white' noenhanced
+set terminal pngcairo size 900,700 font 'sans,10' background 'white' noenhanced
 set multiplot layout 2,2
 set logscale xy
 set yrange [50:30000]
@@ -9,6 +9,7 @@ set key top left reverse Left
 set offsets graph 0.03, graph 0.03, 0, 0
 set autoscale xfix
 set style data linespoints
+set linetype 5 linecolor '#d55e00'
 
 array series[4] = ['$tolerance', '$nodes', '$share', '$window']
 array settings[4] = ['tolerance', 'nodes', "sketch error's percentage of a total of 0.1", 'tolerance']
