@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "brute_force.h"
 #include "core/memory.h"
 
 #define MOST_ROUNDS 10000
@@ -196,6 +197,22 @@ network_deliver(SimulatedNetwork *network, int node, Direction direction)
 {
 	if (!is_empty(&network->nodes[node].queues[direction]))
 		network_hand_over(network, node, direction, network_intercept(network, node, direction));
+}
+
+double
+network_true_value(const SimulatedNetwork *network)
+{
+	int64_t *sums = gms_alloc((size_t) network->inputs * network->counters * sizeof(int64_t));
+	double value;
+
+	for (int node = 0; node < network->node_count; node++)
+		for (int input = 0; input < network->inputs; input++)
+			for (size_t i = 0; i < network->counters; i++)
+				sums[(size_t) input * network->counters + i] +=
+					network->nodes[node].counters[input][i];
+	value = brute_force_value(&network->problem, sums).value;
+	gms_free(sums);
+	return value;
 }
 
 bool

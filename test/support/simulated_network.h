@@ -63,6 +63,9 @@ extern void network_hand_over(SimulatedNetwork *network, int node, Direction dir
 							  GmsBuffer message);
 extern void network_deliver(SimulatedNetwork *network, int node, Direction direction);
 
+/* The value of all the nodes' data, by brute force. */
+extern double network_true_value(const SimulatedNetwork *network);
+
 /* Is nothing in flight, and nothing due? */
 extern bool network_is_quiet(const SimulatedNetwork *network);
 /* Runs until it is quiet. Returns false if the exchange does not end. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/estimate.h"
+#include "core/protocol/auto_thresholds.h"
 
 /* Covers the rounding of doubles, in sums over as many as 2^12 terms. */
 #define ROUNDING 0x1p-40
@@ -131,7 +132,10 @@ gms_bound_value(const GmsView *view, const GmsBudgets *totals)
 	answer.high = gms_median(highs, depth);
 	if (problem->function == GMS_SELF_JOIN)
 		answer.estimate = fmax(answer.estimate, 0);
-	settle(&answer, problem->tolerance);
+	if (!problem->only_thresholds)
+		settle(&answer, problem->tolerance);
+	answer.settled =
+		(answer.settled || problem->only_thresholds) && gms_clears_thresholds(problem, &answer);
 	return answer;
 }
 
@@ -140,7 +144,11 @@ gms_part_filled(const GmsView *view, const GmsBudgets *totals)
 {
 	GmsAnswer answer = gms_bound_value(view, totals);
 	double room = view->problem->tolerance * (fabs(answer.high) + fabs(answer.low));
+	double centre = gms_view_outline(view).centre;
+	GmsRoom around = gms_room_around(view->problem, centre);
 
+	if (!around.by_tolerance)
+		return around.size > 0 ? fmax(answer.high - centre, centre - answer.low) / around.size : 0;
 	return room > 0 ? (answer.high - answer.low) / room : 0;
 }
 
@@ -213,8 +221,8 @@ totals_at_share(const GmsProblem *problem, const GmsRowView *outline, const GmsB
 		return totals;
 	}
 	totals.of[GMS_SCALAR] = share > 0 ? share * room / (2 * outline->slope[0]) : UNLIMITED;
-	totals.of[GMS_RESIDUE] =
-		self_join_residue(outline->stray[0], (1 - share) * room, problem->tolerance);
+	totals.of[GMS_RESIDUE] = self_join_residue(outline->stray[0], (1 - share) * room,
+											   gms_room_around(problem, outline->centre).skew);
 	return totals;
 }
 
@@ -240,8 +248,7 @@ gms_share_tolerance(const GmsProblem *problem, const GmsRowView *outline, const 
 					double fill)
 {
 	const GmsBudgets *pressures = &demand->pressures;
-	double value = problem->function == GMS_SELF_JOIN ? outline->centre : fabs(outline->centre);
-	double room = fill * problem->tolerance * value;
+	double room = fill * gms_room_around(problem, outline->centre).size;
 	GmsBudgets best = {0};
 
 	if (!(room > 0))

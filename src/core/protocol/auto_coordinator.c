@@ -345,15 +345,21 @@ take_view(const GmsCoordinator *coordinator, GmsView *view)
 	}
 }
 
+/* With no tolerance the residues may dwarf the mirrors, so this is then the most it can be. */
 static double
 self_join_of(const GmsCoordinator *coordinator, int input)
 {
-	const GmsSum *sum = &((const GmsAutoCoordinator *) coordinator->state)->mirrors.sums[input];
+	const GmsAutoCoordinator *state = coordinator->state;
+	const GmsSum *sum = &state->mirrors.sums[input];
 	double energies[GMS_MAX_DEPTH];
+	double energy;
 
 	for (int row = 0; row < coordinator->problem.shape.depth; row++)
 		energies[row] = gms_wide_to_double(sum->energies[row]);
-	return gms_median(energies, coordinator->problem.shape.depth) / UNITS_SQUARED;
+	energy = gms_median(energies, coordinator->problem.shape.depth);
+	if (coordinator->problem.only_thresholds)
+		energy = pow(sqrt(energy) + state->ledger.held.of[gms_budget(input, GMS_RESIDUE)], 2);
+	return energy / UNITS_SQUARED;
 }
 
 static GmsAnswer

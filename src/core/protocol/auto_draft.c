@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/memory.h"
+#include "core/protocol/auto_thresholds.h"
 
 #define CALIBRATIONS 2
 #define MOST_CALIBRATION 1.3
@@ -117,6 +118,7 @@ gms_draft_plan(const GmsLedger *ledger, const GmsView *view, double fill)
 	GmsRowView outline = gms_view_outline(view);
 	GmsDemand demand = gms_ledger_demand(ledger);
 	GmsDemand unhindered = {.pressures = demand.pressures};
+	double elasticity = gms_room_around(problem, outline.centre).elasticity;
 	double asked = calibrate(view, &outline, &demand, fill);
 	GmsBudgets totals = gms_share_tolerance(problem, &outline, &demand, asked);
 	GmsBudgets aims = gms_share_tolerance(problem, &outline, &unhindered, asked);
@@ -130,7 +132,8 @@ gms_draft_plan(const GmsLedger *ledger, const GmsView *view, double fill)
 	{
 		double scalar = gms_summed_scalar(problem, &outline, budget / GMS_BUDGET_KINDS);
 
-		draft.gains[budget] = (int16_t) (scalar != 0 ? gms_gain_near(aims.of[budget] / scalar) : 0);
+		draft.gains[budget] =
+			(int16_t) (scalar != 0 ? gms_gain_near(elasticity * aims.of[budget] / scalar) : 0);
 		share_total(ledger, budget, totals.of[budget], draft.terms);
 	}
 	return draft;

@@ -197,6 +197,18 @@ gms_coordinator_receive(GmsCoordinator *coordinator, int site, const uint8_t *me
 	return true;
 }
 
+void
+gms_coordinator_move_thresholds(GmsCoordinator *coordinator, const double *thresholds,
+								int threshold_count, bool only_thresholds)
+{
+	if (!gms_protocol_can_move_thresholds(coordinator->problem.protocol))
+		return;
+	coordinator->problem.thresholds = thresholds;
+	coordinator->problem.threshold_count = threshold_count;
+	coordinator->problem.only_thresholds = only_thresholds;
+	coordinator->has_news = true;
+}
+
 GmsAnswer
 gms_coordinator_step(GmsCoordinator *coordinator)
 {

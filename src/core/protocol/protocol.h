@@ -37,7 +37,7 @@ typedef struct GmsProblem
 	const int64_t *constant; /* for GMS_LINEAR; outlives the site or coordinator */
 
 	/*
-	 * The published protocols also keep the estimate on the value's side of each threshold, and
+	 * A protocol also keeps the estimate on the value's side of each threshold, and
 	 * may then be spared the tolerance. The array outlives the site or coordinator.
 	 */
 	const double *thresholds;
@@ -76,6 +76,8 @@ extern const GmsProtocol *gms_protocol_find(const char *name);
 extern const char *gms_protocol_name(int index);
 /* Is the value the mean of the rows under this protocol? Under most it is their median. */
 extern bool gms_protocol_takes_mean(const GmsProtocol *protocol);
+/* Do its sites work without knowing the thresholds, so that these can change as it runs? */
+extern bool gms_protocol_can_move_thresholds(const GmsProtocol *protocol);
 
 /* A new site's vectors are zero. The host sets them before the first gms_site_send. */
 extern GmsSite *gms_site_create(const GmsProblem *problem);
@@ -99,6 +101,9 @@ extern bool gms_coordinator_is_tracking(const GmsCoordinator *coordinator, int s
 /* Returns false for a malformed message, and leaves the site detached. */
 extern bool gms_coordinator_receive(GmsCoordinator *coordinator, int site, const uint8_t *message,
 									size_t length);
+/* Replaces the problem's fields of these names, if gms_protocol_can_move_thresholds. */
+extern void gms_coordinator_move_thresholds(GmsCoordinator *coordinator, const double *thresholds,
+											int threshold_count, bool only_thresholds);
 /* Decides what to do about all that has happened since the last step. Due before sending. */
 extern GmsAnswer gms_coordinator_step(GmsCoordinator *coordinator);
 /* Appends one message for the site, or nothing. Due for each attached site after a step. */

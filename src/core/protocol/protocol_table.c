@@ -54,6 +54,12 @@ gms_protocol_name(int index)
 }
 
 bool
+gms_protocol_can_move_thresholds(const GmsProtocol *protocol)
+{
+	return protocol->quadratic.site == &gms_auto_site;
+}
+
+bool
 gms_protocol_takes_mean(const GmsProtocol *protocol)
 {
 	return protocol && strcmp(protocol->name, "geometric-mean") == 0;
