@@ -41,9 +41,21 @@ CREATE TABLE gmsketch.monitor_definition (
 	high_type text
 );
 
+CREATE TABLE gmsketch.alert_definition (
+	name text COLLATE "C" PRIMARY KEY,
+	id bigint NOT NULL,
+	monitor text NOT NULL,
+	above float8,
+	below float8,
+	margin float8 NOT NULL,
+	notify_estimate boolean NOT NULL,
+	created timestamptz NOT NULL
+);
+
 SELECT pg_catalog.pg_extension_config_dump('gmsketch.node_definition', '');
 SELECT pg_catalog.pg_extension_config_dump('gmsketch.stream_definition', '');
 SELECT pg_catalog.pg_extension_config_dump('gmsketch.monitor_definition', '');
+SELECT pg_catalog.pg_extension_config_dump('gmsketch.alert_definition', '');
 
 -- What the coordinator's worker has learnt. It is their only writer. A row about one node has as
 -- its id that of its stream or monitor, xor that of the node.
@@ -70,6 +82,28 @@ CREATE TABLE gmsketch.contribution (
 	id bigint PRIMARY KEY,
 	as_of timestamptz NOT NULL,
 	counters bytea NOT NULL
+);
+
+CREATE TABLE gmsketch.alert_state (
+	alert bigint PRIMARY KEY,
+	changes bigint NOT NULL,
+	announced bigint NOT NULL
+);
+
+-- In these two, an alert or monitor has a fixed number of slots. An id is its id xor the slot.
+CREATE TABLE gmsketch.alert_change (
+	id bigint PRIMARY KEY,
+	number bigint NOT NULL,
+	at timestamptz NOT NULL,
+	estimate float8 NOT NULL
+);
+
+CREATE TABLE gmsketch.history_point (
+	id bigint PRIMARY KEY,
+	at timestamptz NOT NULL,
+	estimate float8 NOT NULL,
+	low float8 NOT NULL,
+	high float8 NOT NULL
 );
 
 -- What this database counts as a node, and for whom.

@@ -8,6 +8,7 @@
 #include "utils/builtins.h"
 
 #include "catalog/access.h"
+#include "catalog/alert_definition.h"
 #include "catalog/wire.h"
 #include "compat.h"
 #include "support/locks.h"
@@ -74,6 +75,7 @@ read_monitor(StoreRow *row)
 	monitor->owner = DatumGetObjectId(row_get(row));
 	monitor->kind = kind_named(row_get_text(row));
 	monitor->streams = row_get_list(row);
+	monitor->only_alerts = row_next_is_null(row);
 	monitor->tolerance = DatumGetFloat8(row_get(row));
 	monitor->protocol = row_get_text(row);
 	monitor->low.value = row_get_text(row);
@@ -90,7 +92,8 @@ static const struct
 	void *(*read)(StoreRow *row);
 } tables[] = {[TABLE_NODE] = {"node", MAX_NODES, read_node},
 			  [TABLE_STREAM] = {"stream", MAX_STREAMS, read_stream},
-			  [TABLE_MONITOR] = {"monitor", MAX_MONITORS, read_monitor}};
+			  [TABLE_MONITOR] = {"monitor", MAX_MONITORS, read_monitor},
+			  [TABLE_ALERT] = {"alert", MAX_ALERTS, alert_read}};
 
 /* Every definition begins with its name. */
 static int
@@ -130,6 +133,12 @@ List *
 monitors_load(void)
 {
 	return load_all(TABLE_MONITOR);
+}
+
+List *
+alerts_load(void)
+{
+	return load_all(TABLE_ALERT);
 }
 
 static void *
@@ -177,6 +186,12 @@ monitor_named(const char *name)
 	return load_named(TABLE_MONITOR, name);
 }
 
+AlertDefinition *
+alert_named(const char *name)
+{
+	return load_named(TABLE_ALERT, name);
+}
+
 static int
 count_rows(StoreTable table, int most)
 {
@@ -217,7 +232,8 @@ check_new_name(StoreTable table, const char *name)
 
 	if (name[0] == '\0' || strlen(name) > MAX_NAME_BYTES)
 		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
-				errmsg("a %s's name must be from 1 to %d bytes long", noun, MAX_NAME_BYTES));
+				errmsg("%s %s's name must be from 1 to %d bytes long",
+					   table == TABLE_ALERT ? "an" : "a", noun, MAX_NAME_BYTES));
 	if (find_named(table, name))
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
 				errmsg("%s \"%s\" already exists", noun, name));
@@ -291,7 +307,7 @@ monitor_store(const MonitorDefinition *monitor)
 	row_put(&row, ObjectIdGetDatum(monitor->owner));
 	row_put_text(&row, kind_names[monitor->kind]);
 	row_put_list(&row, monitor->streams, TEXTOID);
-	row_put(&row, Float8GetDatum(monitor->tolerance));
+	row_put_nullable(&row, Float8GetDatum(monitor->tolerance), monitor->only_alerts);
 	row_put_text(&row, monitor->protocol);
 	row_put_text(&row, monitor->low.value);
 	row_put_text(&row, monitor->low.type);
@@ -304,7 +320,7 @@ uint64
 definitions_generation(void)
 {
 	return store_generation(TABLE_NODE) + store_generation(TABLE_STREAM) +
-		   store_generation(TABLE_MONITOR);
+		   store_generation(TABLE_MONITOR) + store_generation(TABLE_ALERT);
 }
 
 bool
@@ -400,7 +416,8 @@ monitor_question(const MonitorDefinition *monitor, const StreamDefinition *strea
 											[MONITOR_SKETCHED_RANGE] = GMS_LINEAR};
 	Question question = {.protocol = monitor->protocol,
 						 .function = functions[monitor->kind],
-						 .tolerance = monitor->tolerance,
+						 .tolerance = monitor->only_alerts ? COARSE_TOLERANCE : monitor->tolerance,
+						 .only_alerts = monitor->only_alerts,
 						 .shape = spec_vector_shape(monitor_input(monitor, stream)),
 						 .seed = stream->spec.seed};
 

@@ -42,7 +42,8 @@ typedef struct MonitorDefinition
 	int64 id;
 	Oid owner;
 	MonitorKind kind;
-	List *streams; /* the names of its inputs */
+	List *streams;	  /* the names of its inputs */
+	bool only_alerts; /* the tolerance is NULL */
 	double tolerance;
 	char *protocol;
 	Bound low;
@@ -53,11 +54,13 @@ typedef struct MonitorDefinition
 extern List *nodes_load(void);
 extern List *streams_load(void);
 extern List *monitors_load(void);
+extern List *alerts_load(void);
 
 /* These raise an error for an unknown name. */
 extern NodeDefinition *node_named(const char *name);
 extern StreamDefinition *stream_named(const char *name);
 extern MonitorDefinition *monitor_named(const char *name);
+extern struct AlertDefinition *alert_named(const char *name);
 
 /* Begins any change of definitions. It keeps out other such changes until the transaction ends. */
 extern void definitions_lock(const char *command);

@@ -24,7 +24,7 @@ question_put(GmsBuffer *out, const Question *question)
 Question
 question_get(GmsReader *in)
 {
-	Question question;
+	Question question = {0};
 
 	question.protocol = wire_get_required_text(in);
 	question.function = (GmsFunction) gms_get_bounded(in, GMS_COUNT);
@@ -55,6 +55,11 @@ question_check(const Question *question)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("unknown protocol \"%s\"", question->protocol),
 				errhint("The protocols are %s.", protocol_names()));
+	if (question->only_alerts &&
+		!gms_protocol_can_move_thresholds(gms_protocol_find(question->protocol)))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("protocol \"%s\" needs a tolerance", question->protocol),
+				errhint("The default protocol can watch alerts alone."));
 	if (!(question->tolerance > 0 && question->tolerance < 1))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("tolerance must be above 0 and below 1, not %g", question->tolerance));

@@ -12,6 +12,9 @@
 /* Of every interval about streams. */
 #define CONFIDENCE 0.95
 
+/* Stands in for a tolerance of NULL in the nodes' first reports, and while there is no alert. */
+#define COARSE_TOLERANCE 0.5
+
 typedef struct Question
 {
 	const char *protocol;
@@ -21,6 +24,7 @@ typedef struct Question
 	int64 seed;
 	int64 low; /* these two are for GMS_LINEAR */
 	int64 high;
+	bool only_alerts; /* the coordinator drops the tolerance while there are any; not sent */
 } Question;
 
 extern void question_put(GmsBuffer *out, const Question *question);

@@ -25,7 +25,7 @@ COMMENT ON FUNCTION gmsketch.monitor_range(text, text, text, text, float8, text,
 
 CREATE FUNCTION gmsketch.drop_monitor(name text) RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'gmsketch_drop_monitor';
-COMMENT ON FUNCTION gmsketch.drop_monitor IS 'removes a monitor';
+COMMENT ON FUNCTION gmsketch.drop_monitor IS 'removes a monitor and its alerts';
 
 CREATE FUNCTION gmsketch.estimate(monitor text, fresh boolean DEFAULT false, OUT estimate float8,
 	OUT low float8, OUT high float8, OUT as_of timestamptz, OUT nodes_current int,

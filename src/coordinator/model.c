@@ -3,6 +3,8 @@
 #include "common/hashfn.h"
 #include "utils/memutils.h"
 
+#include "coordinator/alert_log.h"
+#include "coordinator/history.h"
 #include "coordinator/records.h"
 
 /* A link, and the summaries that its node is to keep. */
@@ -238,7 +240,7 @@ prune(StoreTable table, const List *wholes, const List *nodes)
 		foreach(node, nodes)
 			ids[count++] = part_id(id, ((NodeDefinition *) lfirst(node))->id);
 	}
-	records_keep_only(table, ids, count);
+	records_keep_only(table, ids, count, table == TABLE_ANSWER ? history_forget : NULL);
 }
 
 void
@@ -246,6 +248,7 @@ model_prune_records(const Definitions *definitions)
 {
 	prune(TABLE_STREAM_STATE, definitions->streams, definitions->nodes);
 	prune(TABLE_CONTRIBUTION, definitions->monitors, definitions->nodes);
+	alert_log_keep_only(definitions->alerts);
 
 	/* The local node's id is zero, so these are the monitors' own ids. */
 	prune(TABLE_ANSWER, definitions->monitors, list_make1(linitial(definitions->nodes)));

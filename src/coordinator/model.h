@@ -9,6 +9,7 @@ typedef struct Definitions
 	List *nodes;
 	List *streams;
 	List *monitors;
+	List *alerts;
 } Definitions;
 
 /* One node's part in a stream. */
@@ -40,7 +41,7 @@ typedef struct Model
 /* Keeps the links and trackers that still fit, so that their nodes notice nothing. */
 extern void model_reconcile(Model *model, const Definitions *definitions);
 
-/* Deletes the rows about streams, monitors and nodes that are gone. */
+/* Deletes the rows about streams, monitors, alerts and nodes that are gone. */
 extern void model_prune_records(const Definitions *definitions);
 
 /* Writes the states that have changed. */

@@ -11,6 +11,7 @@
 #include "utils/syscache.h"
 
 #include "catalog/access.h"
+#include "catalog/alert_definition.h"
 #include "coordinator/checks.h"
 #include "support/random_id.h"
 
@@ -23,7 +24,8 @@ begin_monitor(FunctionCallInfo fcinfo, const char *command, MonitorKind kind, in
 								 .owner = GetUserId(),
 								 .kind = kind};
 
-	monitor.tolerance = DatumGetFloat8(required_argument(fcinfo, options, "tolerance"));
+	monitor.only_alerts = PG_ARGISNULL(options);
+	monitor.tolerance = monitor.only_alerts ? 0 : PG_GETARG_FLOAT8(options);
 	monitor.protocol = required_text(fcinfo, options + 1, "protocol");
 	definitions_lock(command);
 	check_new_name(TABLE_MONITOR, monitor.name);
@@ -179,6 +181,6 @@ gmsketch_drop_monitor(PG_FUNCTION_ARGS)
 
 	definitions_lock("drop_monitor()");
 	check_ownership(monitor_named(name)->owner, "monitor", name);
-	definition_delete(TABLE_MONITOR, name);
+	monitor_delete(name);
 	PG_RETURN_VOID();
 }

@@ -4,8 +4,8 @@
 
 #include "core/counter_codec.h"
 
-static bool
-find_row(StoreScan *scan, StoreTable table, int64 id)
+bool
+record_find(StoreScan *scan, StoreTable table, int64 id)
 {
 	store_begin_at(scan, table, Int64GetDatum(id));
 	if (store_next(scan))
@@ -17,8 +17,8 @@ find_row(StoreScan *scan, StoreTable table, int64 id)
 	return false;
 }
 
-static void
-replace_row(StoreTable table, StoreRow *row)
+void
+record_replace(StoreTable table, StoreRow *row)
 {
 	store_delete_at(table, row->values[0]);
 	store_insert(table, row);
@@ -40,7 +40,7 @@ answer_load(int64 monitor, Answer *answer)
 {
 	StoreScan scan;
 
-	if (!find_row(&scan, TABLE_ANSWER, monitor))
+	if (!record_find(&scan, TABLE_ANSWER, monitor))
 		return false;
 	answer->monitor = monitor;
 	answer->interval.estimate = DatumGetFloat8(row_get(&scan.row));
@@ -75,7 +75,7 @@ answer_save(const Answer *answer)
 	row_put(&row, Int64GetDatum(answer->monitor));
 	answer_put(&row, answer);
 	row_put_text(&row, state_name(answer->state));
-	replace_row(TABLE_ANSWER, &row);
+	record_replace(TABLE_ANSWER, &row);
 }
 
 bool
@@ -84,7 +84,7 @@ stream_state_load(int64 part, int64 generation, SummaryStatus *status)
 	StoreScan scan;
 	bool current;
 
-	if (!find_row(&scan, TABLE_STREAM_STATE, part))
+	if (!record_find(&scan, TABLE_STREAM_STATE, part))
 		return false;
 	current = DatumGetInt64(row_get(&scan.row)) == generation;
 	if (current)
@@ -107,7 +107,7 @@ stream_state_save(int64 part, int64 generation, const SummaryStatus *status)
 	row_put_text(&row, state_name(status->state));
 	row_put(&row, Int32GetDatum(status->percent));
 	row_put_text(&row, status->problem);
-	replace_row(TABLE_STREAM_STATE, &row);
+	record_replace(TABLE_STREAM_STATE, &row);
 }
 
 bool
@@ -116,7 +116,7 @@ contribution_load(int64 part, TimestampTz *as_of, int64 *counters, size_t count)
 	StoreScan scan;
 	GmsReader bytes;
 
-	if (!find_row(&scan, TABLE_CONTRIBUTION, part))
+	if (!record_find(&scan, TABLE_CONTRIBUTION, part))
 		return false;
 	*as_of = DatumGetTimestampTz(row_get(&scan.row));
 	bytes = row_get_bytes(&scan.row);
@@ -136,7 +136,7 @@ contribution_save(int64 part, TimestampTz as_of, const int64 *counters, size_t c
 	row_put(&row, Int64GetDatum(part));
 	row_put(&row, TimestampTzGetDatum(as_of));
 	row_put_bytes(&row, bytes.data, bytes.length);
-	replace_row(TABLE_CONTRIBUTION, &row);
+	record_replace(TABLE_CONTRIBUTION, &row);
 	gms_buffer_free(&bytes);
 }
 
@@ -147,7 +147,14 @@ compare_ids(const void *left, const void *right)
 }
 
 void
-records_keep_only(StoreTable table, int64 *ids, size_t count)
+records_delete_parts(StoreTable table, int64 whole, int parts)
+{
+	for (int part = 0; part < parts; part++)
+		store_delete_at(table, Int64GetDatum(part_id(whole, part)));
+}
+
+void
+records_keep_only(StoreTable table, int64 *ids, size_t count, void (*forget)(int64 id))
 {
 	StoreScan scan;
 
@@ -157,8 +164,11 @@ records_keep_only(StoreTable table, int64 *ids, size_t count)
 	{
 		int64 id = DatumGetInt64(row_get(&scan.row));
 
-		if (!bsearch(&id, ids, count, sizeof *ids, compare_ids))
-			store_delete_current(&scan);
+		if (bsearch(&id, ids, count, sizeof *ids, compare_ids))
+			continue;
+		store_delete_current(&scan);
+		if (forget)
+			forget(id);
 	}
 	store_end(&scan);
 }

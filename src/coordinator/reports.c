@@ -89,7 +89,7 @@ gmsketch_list_monitors(PG_FUNCTION_ARGS)
 		answer = current_answer(monitor);
 		row_put_text(&row, monitor->name);
 		row_put_text(&row, monitor_kind_name(monitor->kind));
-		row_put(&row, Float8GetDatum(monitor->tolerance));
+		row_put_nullable(&row, Float8GetDatum(monitor->tolerance), monitor->only_alerts);
 		answer_put(&row, &answer);
 		row_put_text(&row, state_name(answer.state));
 		row_put_list(&row, monitor->streams, TEXTOID);

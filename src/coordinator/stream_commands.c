@@ -4,6 +4,7 @@
 #include "miscadmin.h"
 
 #include "catalog/access.h"
+#include "catalog/alert_definition.h"
 #include "coordinator/checks.h"
 #include "support/random_id.h"
 #include "type/sketch_value.h"
@@ -109,7 +110,7 @@ gmsketch_drop_stream(PG_FUNCTION_ARGS)
 					errmsg("cannot drop stream \"%s\" because monitor \"%s\" depends on it",
 						   stream->name, monitor->name),
 					errhint("Use cascade => true to drop its monitors too."));
-		definition_delete(TABLE_MONITOR, monitor->name);
+		monitor_delete(monitor->name);
 	}
 	definition_delete(TABLE_STREAM, stream->name);
 	PG_RETURN_VOID();

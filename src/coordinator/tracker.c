@@ -3,6 +3,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "coordinator/history.h"
 #include "coordinator/records.h"
 
 typedef struct Seat
@@ -30,6 +31,8 @@ struct Tracker
 	bool reviewed;
 	bool stirred;
 	bool keys_disagree;
+	bool all_current;
+	GmsBuffer thresholds; /* of doubles */
 	GmsAnswer latest;
 	Answer answer;
 	Answer saved;
@@ -208,12 +211,14 @@ step_protocol(Tracker *tracker)
 	GmsBuffer message = {0};
 
 	tracker->latest = gms_coordinator_step(tracker->coordinator);
+	tracker->all_current = true;
 	for (int site = 0; site < tracker->plan.part_count; site++)
 	{
 		Seat *seat = &tracker->seats[site];
 
 		seat->current = seat->tag != 0 && seat->state == STATE_READY && !tracker->keys_disagree &&
 						gms_coordinator_is_tracking(tracker->coordinator, site);
+		tracker->all_current &= seat->current;
 		message.length = 0;
 		if (seat->tag != 0)
 			gms_coordinator_send(tracker->coordinator, site, &message);
@@ -222,7 +227,10 @@ step_protocol(Tracker *tracker)
 	}
 	gms_buffer_free(&message);
 	MemoryContextSwitchTo(caller);
-	if (tracker->latest.complete && !tracker->keys_disagree)
+
+	/* With no tolerance, what is known of an absent node may be far out, so the answer stands. */
+	if (tracker->latest.complete && !tracker->keys_disagree &&
+		(tracker->all_current || !tracker->plan.question.only_alerts || tracker->answer.as_of == 0))
 		tracker->answer.interval = problem_interval(
 			&tracker->problem, &tracker->latest, tracker->constant_size, tracker->plan.has_weights);
 }
@@ -275,6 +283,40 @@ tracker_answer(Tracker *tracker)
 	return answer;
 }
 
+/* Near a threshold the nodes must report every change. For a sketch that is dear, so it is opt-in.
+ */
+static bool
+watches_thresholds(const Question *question)
+{
+	return question->only_alerts || question->function == GMS_COUNT;
+}
+
+void
+tracker_watch(Tracker *tracker, const double *thresholds, int count)
+{
+	GmsBuffer wanted = {.data = (uint8 *) thresholds, .length = count * sizeof *thresholds};
+	MemoryContext caller;
+
+	if (!tracker->coordinator || !watches_thresholds(&tracker->plan.question) ||
+		wire_buffers_equal(&wanted, &tracker->thresholds))
+		return;
+	caller = MemoryContextSwitchTo(tracker->context);
+	tracker->thresholds.length = 0;
+	gms_put_bytes(&tracker->thresholds, wanted.data, wanted.length);
+	MemoryContextSwitchTo(caller);
+	gms_coordinator_move_thresholds(tracker->coordinator, (double *) tracker->thresholds.data,
+									count, tracker->plan.question.only_alerts && count > 0);
+	tracker->stirred = true;
+}
+
+bool
+tracker_firm_estimate(const Tracker *tracker, double *estimate)
+{
+	*estimate = tracker->answer.interval.estimate;
+	return tracker->all_current && tracker->latest.complete && tracker->latest.settled &&
+		   !tracker->stirred;
+}
+
 static void
 save_contribution(Tracker *tracker, int site)
 {
@@ -319,6 +361,9 @@ tracker_save(Tracker *tracker)
 		seat->contribution_due = false;
 	}
 	if (is_news(&tracker->answer, &tracker->saved))
+	{
 		answer_save(&tracker->answer);
+		history_record(&tracker->answer);
+	}
 	tracker->saved = tracker->answer;
 }

@@ -34,6 +34,13 @@ extern bool tracker_advance(Tracker *tracker);
 
 extern const Answer *tracker_answer(Tracker *tracker);
 
+/* Has the protocol keep the estimate on the value's side of these, where it should. They are
+ * copied. */
+extern void tracker_watch(Tracker *tracker, const double *thresholds, int count);
+
+/* Returns false unless every node is current, and no exchange is under way. */
+extern bool tracker_firm_estimate(const Tracker *tracker, double *estimate);
+
 /* Writes what has changed since it last did. */
 extern void tracker_save(Tracker *tracker);
 

@@ -7,7 +7,7 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
-#include "coordinator/model.h"
+#include "coordinator/sentries.h"
 #include "support/guard.h"
 #include "support/locks.h"
 #include "support/pulse.h"
@@ -69,9 +69,10 @@ reload_definitions_if_changed(Coordinator *coordinator)
 	coordinator->installed = installed;
 	coordinator->generation = definitions_generation();
 	if (installed)
-		definitions = (Definitions){nodes_load(), streams_load(), monitors_load()};
+		definitions = (Definitions){nodes_load(), streams_load(), monitors_load(), alerts_load()};
 
 	model_reconcile(&coordinator->model, &definitions);
+	sentries_reconcile(&coordinator->model, &definitions);
 	if (installed)
 		model_prune_records(&definitions);
 	coordinator->idle = list_length(definitions.nodes) <= 1 && definitions.streams == NIL;
@@ -134,7 +135,7 @@ save_records(Coordinator *coordinator, bool states_changed)
 	bool answers_due = clock_is_due(&coordinator->save_due, SAVE_INTERVAL_MS);
 	ListCell *cell;
 
-	if (!coordinator->installed || !(states_changed || answers_due))
+	if (!coordinator->installed || !(states_changed || answers_due || sentries_have_news()))
 		return;
 	if (!may_use_tables() || coordinator->generation != definitions_generation())
 	{
@@ -146,6 +147,7 @@ save_records(Coordinator *coordinator, bool states_changed)
 	foreach(cell, coordinator->model.trackers)
 		if (answers_due)
 			tracker_save(lfirst(cell));
+	sentries_report();
 }
 
 /* Exiting with an error makes the postmaster start us again, if the database is still there. */

@@ -52,6 +52,7 @@ static const struct
 	[WORKER_JANITOR] = {"gmsketch janitor", "gmsketch_janitor_main", BGW_NEVER_RESTART},
 };
 
+static bool preloaded;
 static Registry *registry;
 static WorkerSlot *my_slot;
 static shmem_request_hook_type previous_request_hook;
@@ -126,6 +127,13 @@ workers_preload(void)
 	RegisterBackgroundWorker(&launcher);
 	previous_request_hook = shmem_request_hook;
 	shmem_request_hook = request_registry;
+	preloaded = true;
+}
+
+bool
+workers_are_preloaded(void)
+{
+	return preloaded;
 }
 
 bool

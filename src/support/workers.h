@@ -25,6 +25,9 @@ typedef struct WorkerNotice
 
 extern void workers_preload(void);
 
+/* Do the coordinators start with the server? */
+extern bool workers_are_preloaded(void);
+
 /* Asks the postmaster for a worker, and raises no error. Returns false if no slot is free. */
 extern bool worker_launch(WorkerKind kind, Oid database);
 
