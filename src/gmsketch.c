@@ -5,6 +5,7 @@
 #include "utils/guc.h"
 
 #include "capture/shortcuts.h"
+#include "catalog/window.h"
 #include "support/workers.h"
 
 PG_MODULE_MAGIC;
@@ -15,6 +16,7 @@ PGDLLEXPORT void _PG_init(void);
 void
 _PG_init(void)
 {
+	window_define_settings();
 	MarkGUCPrefixReserved("gmsketch");
 	shortcuts_install();
 	if (process_shared_preload_libraries_in_progress)

@@ -81,8 +81,10 @@ static void
 encode(GmsBuffer *records, Pending *pending)
 {
 	Delta *delta = &pending->counter.delta;
+	size_t length = records->length;
 
-	if (!pending->counter.spoiled && delta_is_zero(delta))
+	timeline_encode(records, pending->key, &pending->counter.timeline);
+	if (!pending->counter.spoiled && records->length == length && delta_is_zero(delta))
 		return;
 	delta->totals[TOTAL_CHANGES] = 1;
 	delta->totals[TOTAL_STAMPS] = pending->counter.spoiled ? 0 : pending->stamp;

@@ -5,12 +5,14 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
 #include "capture/expression_checks.h"
+#include "capture/row_time.h"
 #include "compat.h"
 #include "support/guard.h"
 
@@ -39,6 +41,12 @@ struct Evaluator
 	Term *keys;
 	Datum *key_values;
 	bool *key_nulls;
+	Window window;
+	ExprState *time; /* NULL if there is no window */
+	TimeReader time_reader;
+	bool confined;
+	PaneSpan span; /* if it is confined */
+	Pane pane;	   /* of the row at hand */
 };
 
 struct DeferredRow
@@ -123,6 +131,12 @@ evaluator_create(const Expression *expression)
 	evaluator->filter = ExecInitQual(conditions, NULL);
 	if (expression->weight)
 		evaluator->weight = ExecInitExpr(plan(evaluator, expression->weight, "weight"), NULL);
+	if (expression->time)
+	{
+		evaluator->window = expression->summary->spec->window;
+		evaluator->time = ExecInitExpr(plan(evaluator, expression->time, "time_column"), NULL);
+		evaluator->time_reader = time_reader_create(exprType((Node *) expression->time));
+	}
 
 	/* Garbage goes to the caller's current context, so this needs no context of its own. */
 	evaluator->context = makeNode(ExprContext);
@@ -132,11 +146,18 @@ evaluator_create(const Expression *expression)
 	return evaluator;
 }
 
+void
+evaluator_confine(Evaluator *evaluator, PaneSpan span)
+{
+	evaluator->confined = true;
+	evaluator->span = span;
+}
+
 static KeyPart *
 find_bare_key(const Evaluator *evaluator)
 {
-	if (!evaluator || evaluator->filter || evaluator->weight || evaluator->key_count != 1 ||
-		evaluator->keys[0].computation)
+	if (!evaluator || evaluator->filter || evaluator->weight || evaluator->time ||
+		evaluator->key_count != 1 || evaluator->keys[0].computation)
 		return NULL;
 	return key_hasher_plain_part(evaluator->hasher);
 }
@@ -144,9 +165,12 @@ find_bare_key(const Evaluator *evaluator)
 Counter
 counter_empty(Evaluator *evaluator)
 {
+	GmsShape shape = evaluator ? evaluator->shape : (GmsShape){0, 0};
+
 	return (Counter){.evaluator = evaluator,
 					 .bare_key = find_bare_key(evaluator),
-					 .delta = delta_empty(evaluator ? evaluator->shape : (GmsShape){0, 0}),
+					 .delta = delta_empty(shape),
+					 .timeline = timeline_empty(shape, evaluator ? evaluator->window : 0),
 					 .spoiled = evaluator == NULL};
 }
 
@@ -171,7 +195,21 @@ hash_key(Evaluator *evaluator, uint64 *hash)
 	return key_hash(evaluator->hasher, evaluator->key_values, evaluator->key_nulls, hash);
 }
 
-/* Zero for a row that the filter rejects, or whose weight is NULL. */
+/* Returns false if the row's time keeps it from counting. */
+static bool
+place_row_at_hand(Evaluator *evaluator)
+{
+	bool isnull;
+	Datum value = ExecEvalExpr(evaluator->time, evaluator->context, &isnull);
+	TimestampTz time;
+
+	if (isnull || !time_reader_read(&evaluator->time_reader, value, &time))
+		return false;
+	evaluator->pane = window_pane(evaluator->window, time);
+	return !evaluator->confined || span_holds(evaluator->span, evaluator->pane);
+}
+
+/* Zero for a row that its filter or time rejects, or whose weight is NULL. */
 static pg_attribute_always_inline int64
 weigh_row_at_hand(Evaluator *evaluator)
 {
@@ -181,6 +219,8 @@ weigh_row_at_hand(Evaluator *evaluator)
 	evaluator->context->ecxt_per_tuple_memory = CurrentMemoryContext;
 	if (evaluator->filter && !ExecQual(evaluator->filter, evaluator->context))
 		return 0;
+	if (evaluator->time && !place_row_at_hand(evaluator))
+		return 0;
 	if (!evaluator->weight)
 		return 1;
 	weight = ExecEvalExpr(evaluator->weight, evaluator->context, &isnull);
@@ -189,8 +229,9 @@ weigh_row_at_hand(Evaluator *evaluator)
 
 /* Changes the delta only once nothing can fail any more. */
 static pg_attribute_always_inline void
-count_row_at_hand(Evaluator *evaluator, Delta *delta, int sign)
+count_row_at_hand(Evaluator *evaluator, Counter *counter, int sign)
 {
+	Delta *delta = &counter->delta;
 	int64 weight = weigh_row_at_hand(evaluator);
 	uint64 hash = 0;
 
@@ -202,9 +243,14 @@ count_row_at_hand(Evaluator *evaluator, Delta *delta, int sign)
 		delta->totals[TOTAL_MASS] += (uint64) (sign * (2 * MAX_TOTAL_WEIGHT >> MASS_SHIFT));
 		return;
 	}
-	if (evaluator->hasher)
-		delta_add_key(delta, hash, sign * weight);
-	delta->totals[TOTAL_WEIGHT] += (uint64) (sign * weight);
+	if (evaluator->time && !evaluator->confined)
+		timeline_add_row(&counter->timeline, evaluator->pane, (GmsUpdate){hash, sign * weight});
+	else
+	{
+		if (evaluator->hasher)
+			delta_add_key(delta, hash, sign * weight);
+		delta->totals[TOTAL_WEIGHT] += (uint64) (sign * weight);
+	}
 	delta->totals[TOTAL_MASS] += (uint64) (sign * ((weight < 0 ? -weight : weight) >> MASS_SHIFT));
 }
 
@@ -281,7 +327,7 @@ counter_evaluate_row(Counter *counter, TupleTableSlot *slot, const AttrNumber *c
 	if (evaluator->can_fail)
 		defer_row_at_hand(counter, sign);
 	else
-		count_row_at_hand(evaluator, &counter->delta, sign);
+		count_row_at_hand(evaluator, counter, sign);
 }
 
 bool
@@ -329,7 +375,7 @@ evaluate_deferred(void *arg)
 	{
 		heap_deform_tuple(counter->deferred->columns, slot->tts_tupleDescriptor, slot->tts_values,
 						  slot->tts_isnull);
-		count_row_at_hand(evaluator, &counter->delta, counter->deferred->sign);
+		count_row_at_hand(evaluator, counter, counter->deferred->sign);
 		drop_first_deferred(counter);
 		MemoryContextReset(CurrentMemoryContext);
 	}
@@ -389,6 +435,7 @@ counter_absorb(Counter *counter, Counter *other)
 	/* Running out of memory halfway would leave some rows in both. */
 	counter->spoiled = true;
 	delta_add(&counter->delta, &other->delta);
+	timeline_add(&counter->timeline, &other->timeline);
 	counter->spoiled = spoiled;
 
 	while (other->deferred)
@@ -402,6 +449,7 @@ counter_absorb(Counter *counter, Counter *other)
 	counter->deferred_bytes += other->deferred_bytes;
 	other->deferred_bytes = 0;
 	delta_clear(&other->delta);
+	timeline_clear(&other->timeline);
 }
 
 void
@@ -410,4 +458,5 @@ counter_clear(Counter *counter)
 	while (counter->deferred)
 		drop_first_deferred(counter);
 	delta_clear(&counter->delta);
+	timeline_clear(&counter->timeline);
 }

@@ -6,8 +6,8 @@
 
 #include "executor/tuptable.h"
 
-#include "capture/delta.h"
 #include "capture/expression.h"
+#include "capture/timeline.h"
 #include "type/key_part.h"
 
 /* An expression, ready to run. It keeps no pointer into the expression. */
@@ -23,14 +23,18 @@ typedef struct DeferredRow DeferredRow;
 typedef struct Counter
 {
 	Evaluator *evaluator;
-	KeyPart *bare_key; /* set if the key is one column, with no filter or weight */
+	KeyPart *bare_key; /* set if the key is one column, with no filter, weight or window */
 	Delta delta;
+	Timeline timeline; /* with a window, the rows' keys and weights go here */
 	DeferredRow *deferred;
 	Size deferred_bytes;
 	bool spoiled; /* some row was not counted, for a reason that may not recur */
 } Counter;
 
 extern Evaluator *evaluator_create(const Expression *expression);
+
+/* From now on it ignores rows of other panes, and counts the rest as if there were no window. */
+extern void evaluator_confine(Evaluator *evaluator, PaneSpan span);
 
 extern Counter counter_empty(Evaluator *evaluator);
 
@@ -84,7 +88,7 @@ extern void counter_clear(Counter *counter);
 static inline Size
 counter_footprint(const Counter *counter)
 {
-	return delta_footprint(&counter->delta) + counter->deferred_bytes;
+	return delta_footprint(&counter->delta) + counter->timeline.footprint + counter->deferred_bytes;
 }
 
 #endif

@@ -1,7 +1,8 @@
 /*
  * A record is: the summary (8 bytes), the leaf (4), the totals (signed varints), and the length and
  * bytes of a body. A body is empty, or a 0 and then keys (hash, weight), or 1 + the number of a
- * slice and then that slice's counters.
+ * slice and then that slice's counters. The length's low bits are the kind of the record's place,
+ * and the pane of a place comes before the body.
  */
 #include "capture/delta.h"
 
@@ -11,6 +12,7 @@
 #define FIRST_KEY_CAPACITY 4
 #define KEYS_PER_RECORD 400
 #define SLICE_COUNTERS 768
+#define PLACE_BITS 2
 
 /* About here the stored counters become shorter than the stored keys. */
 #define COUNTERS_PER_KEY 7
@@ -89,6 +91,16 @@ delta_add(Delta *delta, const Delta *other)
 		gms_vector_add(delta_densify(delta), other->dense, gms_shape_counters(delta->shape));
 }
 
+void
+delta_subtract(Delta *delta, const Delta *other)
+{
+	totals_add(delta->totals, other->totals, -1);
+	for (int i = 0; i < other->key_count; i++)
+		delta_add_key(delta, other->keys[i].hash, (int64) (0 - (uint64) other->keys[i].weight));
+	if (other->dense)
+		gms_vector_subtract(delta_densify(delta), other->dense, gms_shape_counters(delta->shape));
+}
+
 static void
 report_damage(void)
 {
@@ -144,7 +156,7 @@ delta_add_record(Delta *delta, const Record *record, int sign)
 
 /* Empties the body and the totals, so that only a delta's first record carries those. */
 static void
-put_record(GmsBuffer *out, TallyKey key, uint64 *totals, GmsBuffer *body)
+put_record(GmsBuffer *out, TallyKey key, Place place, uint64 *totals, GmsBuffer *body)
 {
 	gms_put_fixed(out, key.summary, sizeof key.summary);
 	gms_put_fixed(out, key.leaf, sizeof key.leaf);
@@ -153,13 +165,21 @@ put_record(GmsBuffer *out, TallyKey key, uint64 *totals, GmsBuffer *body)
 		gms_put_signed(out, (int64) totals[i]);
 		totals[i] = 0;
 	}
-	gms_put_varint(out, body->length);
+	gms_put_varint(out, body->length << PLACE_BITS | place.kind);
+	if (place.kind != PLACE_NONE)
+		gms_put_signed(out, place.pane);
 	gms_put_bytes(out, body->data, body->length);
 	body->length = 0;
 }
 
 void
 delta_encode(GmsBuffer *out, TallyKey key, Delta *delta)
+{
+	delta_encode_at(out, key, (Place){PLACE_NONE, 0}, delta);
+}
+
+void
+delta_encode_at(GmsBuffer *out, TallyKey key, Place place, Delta *delta)
 {
 	size_t counters = delta->dense ? gms_shape_counters(delta->shape) : 0;
 	const int64 *dense = delta->dense ? delta_densify(delta) : NULL;
@@ -175,7 +195,7 @@ delta_encode(GmsBuffer *out, TallyKey key, Delta *delta)
 			gms_put_fixed(&body, delta->keys[i].hash, sizeof(uint64));
 			gms_put_signed(&body, delta->keys[i].weight);
 		}
-		put_record(out, key, totals, &body);
+		put_record(out, key, place, totals, &body);
 	}
 	for (size_t first = 0; first < counters; first += SLICE_COUNTERS)
 	{
@@ -185,10 +205,10 @@ delta_encode(GmsBuffer *out, TallyKey key, Delta *delta)
 			continue;
 		gms_put_varint(&body, 1 + first / SLICE_COUNTERS);
 		gms_counters_encode(&body, dense + first, count);
-		put_record(out, key, totals, &body);
+		put_record(out, key, place, totals, &body);
 	}
 	if (!all_zero((int64 *) totals, TOTALS))
-		put_record(out, key, totals, &body);
+		put_record(out, key, place, totals, &body);
 	gms_buffer_free(&body);
 }
 
@@ -205,6 +225,9 @@ record_next(GmsReader *in, Record *record)
 	for (int i = 0; i < TOTALS; i++)
 		record->totals[i] = (uint64) gms_get_signed(in);
 	length = gms_get_varint(in);
+	record->place.kind = (PlaceKind) (length % (1 << PLACE_BITS));
+	record->place.pane = record->place.kind == PLACE_NONE ? 0 : gms_get_signed(in);
+	length >>= PLACE_BITS;
 	body = gms_get_bytes(in, length);
 	if (in->failed)
 		report_damage();

@@ -10,6 +10,7 @@
 
 #include "postgres.h"
 
+#include "catalog/window.h"
 #include "core/bytes.h"
 #include "core/sketch.h"
 
@@ -52,9 +53,25 @@ typedef struct Delta
 	int64 *dense;
 } Delta;
 
+typedef enum PlaceKind
+{
+	PLACE_NONE, /* the record holds at any time */
+	PLACE_PANE,
+	PLACE_GAP_BEHIND, /* rows before the pane are left out */
+	PLACE_GAP_AHEAD	  /* rows in the pane or after it are left out */
+} PlaceKind;
+
+/* Where in time a record belongs; see capture/timeline.h. */
+typedef struct Place
+{
+	PlaceKind kind;
+	Pane pane;
+} Place;
+
 typedef struct Record
 {
 	TallyKey key;
+	Place place;
 	uint64 totals[TOTALS];
 	GmsReader body;
 } Record;
@@ -63,6 +80,7 @@ extern Delta delta_empty(GmsShape shape);
 extern void delta_clear(Delta *delta);
 extern bool delta_is_zero(Delta *delta);
 extern void delta_add(Delta *delta, const Delta *other);
+extern void delta_subtract(Delta *delta, const Delta *other);
 extern void delta_add_record(Delta *delta, const Record *record, int sign);
 
 /* Makes room for one more key, and returns the keys. */
@@ -73,6 +91,7 @@ extern int64 *delta_densify(Delta *delta);
 
 /* Appends records of at most MAX_RECORD_BYTES each. */
 extern void delta_encode(GmsBuffer *out, TallyKey key, Delta *delta);
+extern void delta_encode_at(GmsBuffer *out, TallyKey key, Place place, Delta *delta);
 
 /* Returns false at the end, and raises an error for damaged bytes. */
 extern bool record_next(GmsReader *in, Record *record);

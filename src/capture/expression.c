@@ -20,13 +20,14 @@
 #include "utils/varlena.h"
 
 #include "capture/expression_checks.h"
+#include "capture/row_time.h"
 #include "compat.h"
 
 /* One piece of the spec's text, while it is parsed. */
 typedef struct Clause
 {
 	Expression *expression;
-	const char *role; /* "key", "filter", "weight" or "range" */
+	const char *role; /* "key", "filter", "weight", "time_column" or "range" */
 	const char *text;
 } Clause;
 
@@ -274,7 +275,7 @@ parse_clause(Expression *expression, const char *role, const char *text, Oid typ
 	error_context_stack = &context;
 	foreach(cell, parse_raw_list(&clause))
 		trees = lappend(trees, transform(&clause, lfirst(cell), type));
-	if (OidIsValid(type) && list_length(trees) > 1)
+	if (strcmp(role, "key") != 0 && list_length(trees) > 1)
 		ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
 				errmsg("the %s must be one expression, not a list", role));
 	check_is_immutable((Node *) trees, role, text);
@@ -420,6 +421,12 @@ expression_parse(const Summary *summary, Oid relid)
 		expression->filter = linitial(parse_clause(expression, "filter", spec->filter, BOOLOID));
 	if (spec->weight)
 		expression->weight = linitial(parse_clause(expression, "weight", spec->weight, INT8OID));
+	if (spec->time_column)
+	{
+		expression->time =
+			linitial(parse_clause(expression, "time_column", spec->time_column, InvalidOid));
+		(void) time_reader_create(exprType((Node *) expression->time));
+	}
 	if (spec->kind == SUMMARY_RANGE)
 		expression->within_bounds = parse_range(expression);
 

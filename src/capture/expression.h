@@ -17,8 +17,9 @@ typedef struct Expression
 	Binding binding; /* what the names mean now */
 	List *columns;	 /* Vars, numbered as in the table itself */
 	List *keys;
-	Expr *filter; /* these three may be NULL */
+	Expr *filter; /* these four may be NULL */
 	Expr *weight;
+	Expr *time;
 	Expr *within_bounds;
 	const char *family;
 	List *functions;		/* all that the trees call */

@@ -137,8 +137,8 @@ note_dependencies(Expression *expression)
 	const Binding *stored = &expression->summary->binding;
 	List *strangers;
 
-	note_node((Node *) list_make4(expression->keys, expression->filter, expression->weight,
-								  expression->within_bounds),
+	note_node((Node *) list_make5(expression->keys, expression->filter, expression->weight,
+								  expression->time, expression->within_bounds),
 			  expression);
 
 	/* Else a table's owner could change a column's type so that a name finds a function of theirs.

@@ -26,6 +26,7 @@ typedef struct Summary
 	Spec *spec;
 	Binding binding;
 	TransactionId version; /* of its stored row; invalid if it is not stored */
+	TimestampTz moment;	   /* where a request wants its window to end; 0 for the node's present */
 } Summary;
 
 /* The stored summary for this spec, or else a new one that is not stored. */

@@ -24,7 +24,9 @@ CREATE TABLE gmsketch.stream_definition (
 	family text NOT NULL,
 	all_nodes boolean NOT NULL,
 	nodes text[] NOT NULL,
-	paused boolean NOT NULL
+	paused boolean NOT NULL,
+	time_column text,
+	window_microseconds bigint NOT NULL
 );
 
 CREATE TABLE gmsketch.monitor_definition (

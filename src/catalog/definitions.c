@@ -53,6 +53,8 @@ read_stream(StoreRow *row)
 	stream->all_nodes = DatumGetBool(row_get(row));
 	stream->nodes = row_get_list(row);
 	stream->paused = DatumGetBool(row_get(row));
+	spec->time_column = row_get_text(row);
+	spec->window = DatumGetInt64(row_get(row));
 	return stream;
 }
 
@@ -294,6 +296,8 @@ stream_store(const StreamDefinition *stream)
 	row_put(&row, BoolGetDatum(stream->all_nodes));
 	row_put_list(&row, stream->nodes, TEXTOID);
 	row_put(&row, BoolGetDatum(stream->paused));
+	row_put_text(&row, spec->time_column);
+	row_put(&row, Int64GetDatum(spec->window));
 	replace_row(TABLE_STREAM, stream->name, &row);
 }
 

@@ -10,7 +10,7 @@
 #include "core/bytes.h"
 #include "core/estimate.h"
 
-#define STORE_MAX_COLUMNS 16
+#define STORE_MAX_COLUMNS 24
 
 /* A row being read or built, one column after another. */
 typedef struct StoreRow

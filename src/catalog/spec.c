@@ -40,6 +40,9 @@ spec_put(GmsBuffer *out, const Spec *spec)
 	gms_put_signed(out, spec->seed);
 	put_bound(out, &spec->low);
 	put_bound(out, &spec->high);
+	wire_put_text(out, spec->time_column);
+	if (spec->time_column)
+		gms_put_varint(out, spec->window - 1);
 }
 
 void
@@ -74,6 +77,9 @@ spec_get(GmsReader *in)
 	spec->seed = gms_get_signed(in);
 	get_bound(in, &spec->low);
 	get_bound(in, &spec->high);
+	spec->time_column = wire_get_text(in);
+	if (spec->time_column)
+		spec->window = 1 + (Window) gms_get_bounded(in, LONGEST_WINDOW - 1);
 	if (in->failed)
 		wire_report_malformed();
 	return spec;

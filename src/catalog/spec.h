@@ -6,6 +6,7 @@
 
 #include "nodes/pg_list.h"
 
+#include "catalog/window.h"
 #include "core/bytes.h"
 #include "core/sketch.h"
 
@@ -37,6 +38,8 @@ typedef struct Spec
 	int64 seed;
 	Bound low;
 	Bound high;
+	char *time_column; /* NULL if there is no window */
+	Window window;
 } Spec;
 
 extern void spec_put(GmsBuffer *out, const Spec *spec);

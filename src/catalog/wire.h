@@ -45,7 +45,7 @@ typedef enum RequestKind
 	REQUEST_READ,	  /* specs -> as above, then the key family and counters of each */
 	REQUEST_VERIFY,	  /* spec -> what is wrong, or NULL */
 	REQUEST_KEYS,	  /* k, spec -> as REQUEST_READ, then its heavy keys; see node/heavy_keys.h */
-	REQUEST_COMPARE,  /* specs -> as REQUEST_READ, each with more; see node/comparison.h */
+	REQUEST_COMPARE,  /* time, specs -> as REQUEST_READ, each with more; see node/comparison.h */
 	REQUEST_FORGET	  /* coordinator id -> nothing */
 } RequestKind;
 

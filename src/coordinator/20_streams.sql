@@ -1,6 +1,7 @@
 CREATE FUNCTION gmsketch.create_stream(name text, relation text, key text,
 	filter text DEFAULT NULL, weight text DEFAULT NULL, nodes text[] DEFAULT NULL,
-	depth int DEFAULT NULL, width int DEFAULT NULL, seed bigint DEFAULT NULL) RETURNS void
+	depth int DEFAULT NULL, width int DEFAULT NULL, seed bigint DEFAULT NULL,
+	time_column text DEFAULT NULL, time_window interval DEFAULT NULL) RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'gmsketch_create_stream';
 COMMENT ON FUNCTION gmsketch.create_stream IS 'keeps a sketch of a table''s key on each node';
 
@@ -17,7 +18,8 @@ LANGUAGE c ROWS 10 AS 'MODULE_PATHNAME', 'gmsketch_verify';
 COMMENT ON FUNCTION gmsketch.verify IS 'compares a stream with a scan of its rows, on each node';
 
 CREATE FUNCTION gmsketch.rebuild(stream text, relation text DEFAULT NULL, key text DEFAULT NULL,
-	filter text DEFAULT NULL, weight text DEFAULT NULL) RETURNS void
+	filter text DEFAULT NULL, weight text DEFAULT NULL,
+	time_column text DEFAULT NULL, time_window interval DEFAULT NULL) RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'gmsketch_rebuild';
 COMMENT ON FUNCTION gmsketch.rebuild IS 'counts a stream''s rows again, under new names if given';
 
@@ -31,7 +33,7 @@ COMMENT ON FUNCTION gmsketch.resume IS 'rebuilds a paused stream';
 
 CREATE FUNCTION gmsketch.list_streams(OUT name text, OUT node text, OUT relation text, OUT key text,
 	OUT state text, OUT progress float8, OUT last_error text, OUT depth int, OUT width int,
-	OUT seed bigint) RETURNS SETOF record
+	OUT seed bigint, OUT time_column text, OUT time_window interval) RETURNS SETOF record
 LANGUAGE c ROWS 100 AS 'MODULE_PATHNAME', 'gmsketch_list_streams';
 COMMENT ON FUNCTION gmsketch.list_streams IS 'internal: the rows of the view streams';
 

@@ -34,6 +34,7 @@ add_reply(Sum *sum, Call *call, Family *family)
 static int
 gather(Sum *sums, int count, const List *nodes, Family *family, const Inquiry *inquiry)
 {
+	TimestampTz now = window_clock();
 	List *calls = NIL;
 	ListCell *cell;
 
@@ -48,6 +49,8 @@ gather(Sum *sums, int count, const List *nodes, Family *family, const Inquiry *i
 
 		if (inquiry && inquiry->kind == REQUEST_KEYS)
 			gms_put_varint(&call->request, inquiry->k);
+		if (inquiry && inquiry->kind == REQUEST_COMPARE)
+			gms_put_signed(&call->request, now);
 		for (Sum *sum = sums; sum < sums + count; sum++)
 			if (stream_covers(sum->stream, call->node))
 			{

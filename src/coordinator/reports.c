@@ -100,6 +100,16 @@ gmsketch_list_monitors(PG_FUNCTION_ARGS)
 }
 
 static void
+put_window(StoreRow *row, const Spec *spec)
+{
+	Interval *length = palloc0(sizeof *length);
+
+	length->time = spec->window;
+	row_put_text(row, spec->time_column);
+	row_put_nullable(row, IntervalPGetDatum(length), !spec->window);
+}
+
+static void
 list_stream_part(FunctionCallInfo fcinfo, const StreamDefinition *stream,
 				 const NodeDefinition *node, const char *absence)
 {
@@ -120,6 +130,7 @@ list_stream_part(FunctionCallInfo fcinfo, const StreamDefinition *stream,
 	row_put(&row, Int32GetDatum(stream->spec.shape.depth));
 	row_put(&row, Int32GetDatum(stream->spec.shape.width));
 	row_put(&row, Int64GetDatum(stream->spec.seed));
+	put_window(&row, &stream->spec);
 	row_return_next(&row, fcinfo);
 }
 

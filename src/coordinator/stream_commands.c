@@ -2,6 +2,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/timestamp.h"
 
 #include "catalog/access.h"
 #include "catalog/alert_definition.h"
@@ -24,6 +25,19 @@ choose_nodes(StreamDefinition *stream, FunctionCallInfo fcinfo, int argument)
 				errhint("Leave it out to cover every node."));
 	foreach(cell, stream->nodes)
 		(void) node_named(lfirst(cell));
+}
+
+/* Takes the arguments time_column and time_window. A NULL leaves the spec as it is. */
+static void
+choose_window(Spec *spec, FunctionCallInfo fcinfo, int argument)
+{
+	if (!PG_ARGISNULL(argument))
+		spec->time_column = required_text(fcinfo, argument, "time_column");
+	if (!PG_ARGISNULL(argument + 1))
+		spec->window = window_from_interval(PG_GETARG_INTERVAL_P(argument + 1));
+	if ((spec->time_column != NULL) != (spec->window != 0))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("time_column and time_window must be given together"));
 }
 
 /* A view or foreign table of that name is how a coordinator commonly reaches the nodes' rows. */
@@ -70,6 +84,7 @@ gmsketch_create_stream(PG_FUNCTION_ARGS)
 	spec->shape = sketch_checked_shape(PG_ARGISNULL(6) ? GMS_DEFAULT_DEPTH : PG_GETARG_INT32(6),
 									   PG_ARGISNULL(7) ? GMS_DEFAULT_WIDTH : PG_GETARG_INT32(7));
 	spec->seed = PG_ARGISNULL(8) ? GMS_DEFAULT_SEED : PG_GETARG_INT64(8);
+	choose_window(spec, fcinfo, 9);
 
 	definitions_lock("create_stream()");
 	check_new_name(TABLE_STREAM, stream.name);
@@ -181,6 +196,7 @@ gmsketch_rebuild(PG_FUNCTION_ARGS)
 		stream->spec.filter = required_text(fcinfo, 3, "filter");
 	if (!PG_ARGISNULL(4))
 		stream->spec.weight = required_text(fcinfo, 4, "weight");
+	choose_window(&stream->spec, fcinfo, 5);
 	count_afresh(stream);
 	PG_RETURN_VOID();
 }

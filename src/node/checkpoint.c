@@ -5,21 +5,25 @@
 #include "utils/snapmgr.h"
 
 #include "capture/summary.h"
+#include "capture/timeline.h"
 #include "catalog/store.h"
 #include "support/locks.h"
 
 #define SMALLEST_SEGMENT_BYTES (256 * 1024)
+#define SMALLEST_PRUNED_BYTES 1024
 
 typedef struct Merged
 {
 	TallyKey key;
 	Delta delta;
+	Timeline timeline;
 } Merged;
 
 typedef struct Merge
 {
 	List *summaries;
 	HTAB *tallies;
+	TimestampTz now;
 } Merge;
 
 Snapshot
@@ -116,6 +120,28 @@ checkpoint_seize_segment(bool however_small)
 	return -1;
 }
 
+static Merged *
+begin_merged(Merge *merge, TallyKey key, const Spec *spec)
+{
+	Merged *merged = hash_search(merge->tallies, &key, HASH_ENTER, NULL);
+
+	merged->delta = delta_empty(spec_sketch_shape(spec));
+	merged->timeline = timeline_empty(merged->delta.shape, spec->window);
+	timeline_advance(&merged->timeline, merge->now);
+	return merged;
+}
+
+/* Else each partition that is no longer written to would keep its last panes for good. */
+static Merged *
+begin_pruning(Merge *merge, TallyKey key, Datum records)
+{
+	const Summary *summary = summaries_find(merge->summaries, key.summary);
+
+	if (!summary || !summary->spec->window || toast_raw_datum_size(records) < SMALLEST_PRUNED_BYTES)
+		return NULL;
+	return begin_merged(merge, key, summary->spec);
+}
+
 /* The records of a summary that is gone are dropped here. */
 static void
 merge_record(void *arg, const Record *record)
@@ -129,10 +155,9 @@ merge_record(void *arg, const Record *record)
 
 		if (!summary)
 			return;
-		merged = hash_search(merge->tallies, &record->key, HASH_ENTER, NULL);
-		merged->delta = delta_empty(spec_sketch_shape(summary->spec));
+		merged = begin_merged(merge, record->key, summary->spec);
 	}
-	delta_add_record(&merged->delta, record, 1);
+	timeline_route_record(&merged->timeline, &merged->delta, record, 1);
 }
 
 /* Leaves the delta empty. */
@@ -144,6 +169,8 @@ write_checkpoint(Merged *merged)
 
 	delta_encode(&records, merged->key, &merged->delta);
 	delta_clear(&merged->delta);
+	timeline_encode(&records, merged->key, &merged->timeline);
+	timeline_clear(&merged->timeline);
 	if (records.length == 0)
 		return;
 	row_put(&row, UInt64GetDatum(merged->key.summary));
@@ -155,12 +182,13 @@ write_checkpoint(Merged *merged)
 }
 
 void
-checkpoint_absorb_segment(int segment, LogCursor *cursor)
+checkpoint_absorb_segment(int segment, LogCursor *cursor, TimestampTz now)
 {
 	HASHCTL control = {
 		.keysize = TALLY_KEY_SIZE, .entrysize = sizeof(Merged), .hcxt = CurrentMemoryContext};
-	Merge merge = {summaries_load(), hash_create("gmsketch merge", 16, &control,
-												 HASH_ELEM | HASH_BLOBS | HASH_CONTEXT)};
+	Merge merge = {
+		summaries_load(),
+		hash_create("gmsketch merge", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT), now};
 	HASH_SEQ_STATUS rest;
 	Merged *merged;
 	StoreScan scan;
@@ -172,6 +200,8 @@ checkpoint_absorb_segment(int segment, LogCursor *cursor)
 		TallyKey key = read_key(&scan.row);
 
 		merged = hash_search(merge.tallies, &key, HASH_FIND, NULL);
+		if (!merged)
+			merged = begin_pruning(&merge, key, scan.row.values[scan.row.column]);
 		if (!merged)
 			continue;
 		read_records(&scan.row, merge_record, &merge);

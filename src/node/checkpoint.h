@@ -20,8 +20,11 @@ extern void tallies_read(Snapshot snapshot, TallyTest wanted, LogCursor *cursor,
 /* Locks a segment that is worth emptying, or any that is not empty, and returns it; or else -1. */
 extern int checkpoint_seize_segment(bool however_small);
 
-/* Moves a seized segment into the checkpoints. The cursor, if any, must have seen all its rows. */
-extern void checkpoint_absorb_segment(int segment, LogCursor *cursor);
+/*
+ * Moves a seized segment into the checkpoints, less the panes that had long expired at `now`. The
+ * cursor's reader, if any, must have seen all its rows, and have forgotten those panes too.
+ */
+extern void checkpoint_absorb_segment(int segment, LogCursor *cursor, TimestampTz now);
 
 extern void checkpoint_discard(TallyTest unwanted, void *arg);
 

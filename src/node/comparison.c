@@ -90,7 +90,7 @@ put_comparable(GmsBuffer *reply, const List *summaries, ScanObserver keep_alive)
 		{
 			Completion completion = {memcpy(palloc(size), reading->vector, size), shape};
 
-			key_scan_run(reading->survey, snapshot, keep_alive, add_incomplete_rows, &completion);
+			key_scan_run(reading, snapshot, keep_alive, add_incomplete_rows, &completion);
 			reading->vector = completion.counters;
 		}
 		reading_put(reply, reading);

@@ -1,6 +1,7 @@
 #include "node/fold.h"
 
 #include "catalog/store.h"
+#include "node/sliding.h"
 #include "support/guard.h"
 #include "support/workers.h"
 
@@ -12,13 +13,14 @@ create_count(Fold *fold, Summary *summary)
 
 	count->survey = survey_leniently(summary);
 	count->sum = count->news = delta_empty(spec_sketch_shape(summary->spec));
+	count->panes = timeline_empty(count->sum.shape, summary->spec->window);
 	foreach(cell, count->survey->leaves)
 	{
 		const Leaf *leaf = lfirst(cell);
 		TallyKey key = {summary->id, leaf->relid};
 		Tally *tally = hash_search(fold->tallies, &key, HASH_ENTER, NULL);
 
-		*tally = (Tally){.key = key, .count = count, .leaf = leaf};
+		*tally = (Tally){.key = key, .count = count, .leaf = leaf, .gaps = count->panes};
 		count->tallies = lappend(count->tallies, tally);
 	}
 	return count;
@@ -64,10 +66,8 @@ add_record(void *fold, const Record *record)
 {
 	Tally *tally = hash_search(((Fold *) fold)->tallies, &record->key, HASH_FIND, NULL);
 
-	if (!tally)
-		return;
-	totals_add(tally->totals, record->totals, 1);
-	delta_add_record(&tally->count->news, record, 1);
+	if (tally)
+		tally_add_record(tally, record);
 }
 
 bool
@@ -80,11 +80,18 @@ fold_read(Fold *fold, Snapshot snapshot)
 	if (!first && (fold->checkpoint_generation != store_generation(TABLE_CHECKPOINT) ||
 				   log_cursor_is_outdated(fold->cursor)))
 		return false;
+	fold->now = window_clock();
+	foreach(cell, counts)
+		if (count_is_ahead_of(lfirst(cell), fold->now))
+			return false;
 	if (first)
 		fold->cursor = log_cursor_create(fold->context);
 
 	foreach(cell, counts)
+	{
 		delta_clear(&((Count *) lfirst(cell))->news);
+		count_slide(lfirst(cell), fold->now);
+	}
 	tallies_read(snapshot, first ? has_tally : NULL, fold->cursor, add_record, fold);
 	foreach(cell, counts)
 		delta_add(&((Count *) lfirst(cell))->sum, &((Count *) lfirst(cell))->news);
@@ -147,7 +154,7 @@ note_progress(const Count *count, SummaryStatus *status)
 		double pages = tally->leaf->pages + 100.0;
 
 		all += pages;
-		if (tally_is_valid(tally->totals, tally->leaf->stamp))
+		if (tally_is_counted(tally))
 			done += pages;
 		else if (tally->key.leaf == janitor.scanned_leaf)
 			done += pages * janitor.scanned;
@@ -163,8 +170,7 @@ is_counted(const Count *count)
 	ListCell *cell;
 
 	foreach(cell, count->tallies)
-		if (!tally_is_valid(((Tally *) lfirst(cell))->totals,
-							((Tally *) lfirst(cell))->leaf->stamp))
+		if (!tally_is_counted(lfirst(cell)))
 			return false;
 	return expression_is_bound(count->survey->expression);
 }

@@ -6,6 +6,7 @@
 
 #include "utils/hsearch.h"
 
+#include "capture/timeline.h"
 #include "catalog/wire.h"
 #include "node/checkpoint.h"
 #include "node/survey.h"
@@ -18,6 +19,7 @@ typedef struct Tally
 	Count *count;
 	const Leaf *leaf;
 	uint64 totals[TOTALS];
+	Timeline gaps;
 } Tally;
 
 /* One summary's value: the sum of its tallies. */
@@ -27,6 +29,8 @@ struct Count
 	List *tallies;
 	Delta sum;
 	Delta news; /* what the last fold_read added */
+	Timeline panes;
+	PaneSpan span; /* the panes that are in the sum */
 };
 
 typedef struct Fold
@@ -36,6 +40,7 @@ typedef struct Fold
 	HTAB *tallies;
 	LogCursor *cursor; /* NULL until the first read */
 	uint64 checkpoint_generation;
+	TimestampTz now; /* at the last read */
 } Fold;
 
 /* Surveys the summaries. Allocates in the current memory context, then and later. */

@@ -78,6 +78,6 @@ put_heavy_keys(GmsBuffer *reply, Summary *summary, int k, ScanObserver keep_aliv
 
 	reading_put(reply, reading);
 	gms_put_signed(reply, reading->total_weight);
-	key_scan_run(reading->survey, snapshot, keep_alive, list_keys, &(Search){reading, k, reply});
+	key_scan_run(reading, snapshot, keep_alive, list_keys, &(Search){reading, k, reply});
 	UnregisterSnapshot(snapshot);
 }

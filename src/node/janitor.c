@@ -11,6 +11,7 @@
 
 #include "catalog/store.h"
 #include "node/chore.h"
+#include "node/sliding.h"
 #include "node/trigger_setup.h"
 #include "support/locks.h"
 #include "support/pulse.h"
@@ -114,7 +115,7 @@ require_counts(const Fold *fold)
 		bool sound = tally->leaf->triggers == TRIGGERS_SOUND;
 		bool found;
 
-		if (sound && tally_is_valid(tally->totals, tally->leaf->stamp))
+		if (sound && !tally_needs_recount(tally))
 			continue;
 		entry = hash_search(needs, &tally->key.leaf, HASH_ENTER, &found);
 		if (!found)
@@ -198,7 +199,7 @@ empty_log(bool however_small)
 		turn_begin();
 		segment = checkpoint_seize_segment(however_small);
 		if (segment >= 0)
-			checkpoint_absorb_segment(segment, NULL);
+			checkpoint_absorb_segment(segment, NULL, window_clock());
 		turn_end();
 	}
 }

@@ -65,9 +65,10 @@ run_as_author(void *arg)
 }
 
 void
-key_scan_run(const Survey *survey, Snapshot snapshot, ScanObserver keep_alive,
+key_scan_run(const Reading *reading, Snapshot snapshot, ScanObserver keep_alive,
 			 void (*work)(KeyScan *scan, void *arg), void *arg)
 {
+	const Survey *survey = reading->survey;
 	KeyScan scan = {
 		survey,
 		snapshot,
@@ -77,10 +78,12 @@ key_scan_run(const Survey *survey, Snapshot snapshot, ScanObserver keep_alive,
 		evaluator_create(survey->expression),
 		AllocSetContextCreate(CurrentMemoryContext, "gmsketch key", ALLOCSET_DEFAULT_SIZES),
 		palloc0((list_length(survey->leaves) + 1) * sizeof(uint64))};
+	ErrorData *error;
+
+	evaluator_confine(scan.evaluator, reading->span);
 
 	/* The subtransaction is what ends the read-only state. */
-	ErrorData *error = run_guarded(run_as_author, &scan);
-
+	error = run_guarded(run_as_author, &scan);
 	if (error)
 		ReThrowError(error);
 	MemoryContextDelete(scan.garbage);

@@ -2,8 +2,7 @@
 #ifndef GMSKETCH_KEY_SCAN_H
 #define GMSKETCH_KEY_SCAN_H
 
-#include "node/scan.h"
-#include "node/survey.h"
+#include "node/reading.h"
 
 typedef struct KeyScan KeyScan;
 
@@ -12,9 +11,9 @@ typedef void (*KeyVisitor)(void *arg, GmsUpdate update, uint64 place);
 
 /*
  * Calls `work` read-only, with the author's rights and settings, as the functions below need. The
- * survey's tables must have been locked before the snapshot was taken.
+ * reading's tables must have been locked before the snapshot was taken.
  */
-extern void key_scan_run(const Survey *survey, Snapshot snapshot, ScanObserver keep_alive,
+extern void key_scan_run(const Reading *reading, Snapshot snapshot, ScanObserver keep_alive,
 						 void (*work)(KeyScan *scan, void *arg), void *arg);
 
 /* Visits the rows that get this verdict. Each block is taken, independently, with this chance. */

@@ -30,6 +30,7 @@ survey_stored(const List *summaries)
 		Summary *summary = lfirst(cell);
 
 		stored = lappend(stored, summary_for(summary->spec, summary->author));
+		((Summary *) llast(stored))->moment = summary->moment;
 	}
 	return fold_create(stored);
 }
@@ -128,14 +129,16 @@ report_broken(const char *problem)
 }
 
 static Delta *
-scan_summary(const Survey *survey, Snapshot snapshot, ScanObserver keep_alive)
+scan_summary(const Count *count, Snapshot snapshot, ScanObserver keep_alive)
 {
+	const Survey *survey = count->survey;
 	Counter *counter = palloc(sizeof *counter);
 	ListCell *cell;
 
 	if (survey->problem)
 		report_broken(error_summary(survey->problem));
 	*counter = counter_empty(evaluator_create(survey->expression));
+	evaluator_confine(counter->evaluator, count->span);
 	foreach(cell, survey->leaves)
 	{
 		const Leaf *leaf = lfirst(cell);
@@ -178,11 +181,11 @@ take_readings(const List *summaries, ScanObserver keep_alive, Snapshot *rows)
 		if (worst_status(fold).state == STATE_BROKEN)
 			report_broken(worst_status(fold).problem);
 		if (status.state == STATE_BUILDING)
-			sum = scan_summary(count->survey, snapshot, keep_alive);
+			sum = scan_summary(count, snapshot, keep_alive);
 		if (totals_problem(sum->totals))
 			report_broken(totals_problem(sum->totals));
 		readings[i] = (Reading){count->survey->expression->family, delta_vector(sum),
-								(int64) sum->totals[TOTAL_WEIGHT], count->survey};
+								(int64) sum->totals[TOTAL_WEIGHT], count->survey, count->span};
 	}
 	if (rows)
 		*rows = snapshot;
@@ -244,7 +247,7 @@ verify_summary(Summary *summary, ScanObserver keep_alive)
 	if (status.state == STATE_BUILDING)
 		problem = "the stream is still building";
 	if (status.state == STATE_READY)
-		problem = compare(&count->sum, scan_summary(count->survey, snapshot, keep_alive),
+		problem = compare(&count->sum, scan_summary(count, snapshot, keep_alive),
 						  spec_vector_shape(summary->spec));
 	UnregisterSnapshot(snapshot);
 	return problem;

@@ -11,6 +11,7 @@ typedef struct Reading
 	const int64 *vector;
 	int64 total_weight;
 	const Survey *survey;
+	PaneSpan span; /* the panes that it counts, if it has a window */
 } Reading;
 
 /*

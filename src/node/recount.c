@@ -30,7 +30,7 @@ subtract_record(void *work, const Record *record)
 	Counter *counter = find_counter(work, record->key);
 
 	if (counter)
-		delta_add_record(&counter->delta, record, -1);
+		timeline_route_record(&counter->timeline, &counter->delta, record, -1);
 }
 
 static void
@@ -50,6 +50,7 @@ prepare_target(const Tally *tally, Counter *counter)
 	if (leaf.stamp != tally->leaf->stamp)
 		report_change();
 	*counter = counter_empty(evaluator_create(expression));
+	timeline_advance(&counter->timeline, window_clock());
 	counter->delta.totals[TOTAL_RECOUNTS] = 1;
 	counter->delta.totals[TOTAL_CHANGES] = 1;
 	counter->delta.totals[TOTAL_STAMPS] = leaf.stamp;
@@ -78,6 +79,11 @@ recount(const List *tallies, ScanObserver observe)
 	UnregisterSnapshot(snapshot);
 
 	for (int i = 0; i < count; i++)
-		delta_encode(&records, ((Tally *) list_nth(tallies, i))->key, &work.counters[i].delta);
+	{
+		TallyKey key = ((Tally *) list_nth(tallies, i))->key;
+
+		delta_encode(&records, key, &work.counters[i].delta);
+		timeline_encode(&records, key, &work.counters[i].timeline);
+	}
 	change_log_append(&records);
 }

@@ -70,6 +70,21 @@ get_summaries(GmsReader *request, bool is_local, int most)
 	return summaries;
 }
 
+/* Equal copies are equal only if their windows end at one moment, so the coordinator names it. */
+static List *
+get_summaries_to_compare(GmsReader *request, bool is_local)
+{
+	TimestampTz moment = gms_get_signed(request);
+	List *summaries = get_summaries(request, is_local, GMS_MAX_INPUTS);
+	ListCell *cell;
+
+	if (!IS_VALID_TIMESTAMP(moment))
+		wire_report_malformed();
+	foreach(cell, summaries)
+		((Summary *) lfirst(cell))->moment = moment;
+	return summaries;
+}
+
 GmsBuffer
 node_answer(GmsReader request, bool is_local)
 {
@@ -103,7 +118,7 @@ node_answer(GmsReader request, bool is_local)
 			break;
 		case REQUEST_COMPARE:
 			identify(&reply);
-			put_comparable(&reply, get_summaries(&request, is_local, GMS_MAX_INPUTS), keep_alive);
+			put_comparable(&reply, get_summaries_to_compare(&request, is_local), keep_alive);
 			break;
 		case REQUEST_FORGET:
 			forget(gms_get_fixed(&request, sizeof(uint64)));

@@ -5,6 +5,7 @@
 #include "utils/syscache.h"
 
 #include "catalog/store.h"
+#include "node/sliding.h"
 #include "support/workers.h"
 
 #define SURVEY_INTERVAL_MS 1000
@@ -116,13 +117,20 @@ needs_new_survey(Watch *watch)
 }
 
 static bool
-is_building(const Fold *fold)
+needs_janitor(const Fold *fold)
 {
 	ListCell *cell;
 
 	foreach(cell, fold->counts)
-		if (count_status(lfirst(cell)).state == STATE_BUILDING)
+	{
+		const Count *count = lfirst(cell);
+
+		if (count_status(count).state == STATE_BUILDING)
 			return true;
+		for (int i = 0; count->panes.window && i < list_length(count->tallies); i++)
+			if (tally_needs_recount(list_nth(count->tallies, i)))
+				return true;
+	}
 	return false;
 }
 
@@ -162,10 +170,10 @@ watch_advance(Watch *watch)
 	if (news == WATCH_NOTHING)
 		return news;
 	if (segment >= 0)
-		checkpoint_absorb_segment(segment, watch->fold->cursor);
+		checkpoint_absorb_segment(segment, watch->fold->cursor, watch->fold->now);
 
 	/* A table that has left a summary's tree needs its triggers taken off. */
-	if (refitted || ((watch->lacks_janitor || is_building(watch->fold)) &&
+	if (refitted || ((watch->lacks_janitor || needs_janitor(watch->fold)) &&
 					 clock_is_due(&watch->janitor_due, JANITOR_INTERVAL_MS)))
 		watch->lacks_janitor = !worker_wake(WORKER_JANITOR);
 	return news;
