@@ -8,20 +8,26 @@ CREATE FUNCTION gmsketch.monitor_join(name text, left_stream text, right_stream 
 LANGUAGE c AS 'MODULE_PATHNAME', 'gmsketch_monitor_join';
 COMMENT ON FUNCTION gmsketch.monitor_join IS 'keeps the size of two streams'' equi-join current';
 
--- An end of type "any" may be a typed value, or a literal that each node reads as the key's type.
-CREATE FUNCTION gmsketch.monitor_range(name text, stream text, low "any", high "any",
-	tolerance float8 DEFAULT 0.05, protocol text DEFAULT 'auto', method text DEFAULT 'exact')
-RETURNS void
-LANGUAGE c AS 'MODULE_PATHNAME', 'gmsketch_monitor_range';
-COMMENT ON FUNCTION gmsketch.monitor_range IS 'keeps current how many rows have a key in a range';
-
--- For ends that a client passes as parameters of no type.
-CREATE FUNCTION gmsketch.monitor_range(name text, stream text, low text, high text,
-	tolerance float8 DEFAULT 0.05, protocol text DEFAULT 'auto', method text DEFAULT 'exact')
-RETURNS void
-LANGUAGE c AS 'MODULE_PATHNAME', 'gmsketch_monitor_range';
-COMMENT ON FUNCTION gmsketch.monitor_range(text, text, text, text, float8, text, text) IS
-	'keeps current how many rows have a key in a range';
+-- An end of type "any" is a typed value. One of type text, as a literal or a parameter of no type
+-- becomes, is read by each node as the key's type.
+DO $$
+DECLARE
+	ends text;
+BEGIN
+	FOREACH ends IN ARRAY ARRAY['low "any", high "any"', 'low "any", high text',
+		'low text, high "any"', 'low text, high text']
+	LOOP
+		EXECUTE pg_catalog.format($form$
+			CREATE FUNCTION gmsketch.monitor_range(name text, stream text, %1$s,
+				tolerance float8 DEFAULT 0.05, protocol text DEFAULT 'auto',
+				method text DEFAULT 'exact') RETURNS void
+			LANGUAGE c AS 'MODULE_PATHNAME', 'gmsketch_monitor_range';
+			COMMENT ON FUNCTION gmsketch.monitor_range(text, text, %1$s, float8, text, text) IS
+				'keeps current how many rows have a key in a range';
+		$form$, ends);
+	END LOOP;
+END
+$$;
 
 CREATE FUNCTION gmsketch.drop_monitor(name text) RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'gmsketch_drop_monitor';
