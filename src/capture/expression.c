@@ -51,9 +51,9 @@ author_leave(AuthorScope scope)
 }
 
 static RangeVar *
-table_name(const Spec *spec)
+table_name(const char *text)
 {
-	return makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(spec->relation)));
+	return makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(text)));
 }
 
 static bool
@@ -65,13 +65,15 @@ is_table(Oid relid)
 }
 
 Oid
-summary_find_table(const Summary *summary)
+summary_find_table(const Summary *summary, const char *name)
 {
 	AuthorScope scope = author_enter(summary, true);
-	Oid named = RangeVarGetRelid(table_name(summary->spec), NoLock, true);
+	Oid named = RangeVarGetRelid(table_name(name), NoLock, true);
+	bool renamed =
+		summary->spec->shards == NIL && !is_table(named) && is_table(summary->binding.relid);
 
 	author_leave(scope);
-	return !is_table(named) && is_table(summary->binding.relid) ? summary->binding.relid : named;
+	return renamed ? summary->binding.relid : named;
 }
 
 /* Returns NULL if the table has no such column. */
@@ -157,7 +159,7 @@ static bool
 names_the_table(const Expression *expression, Node *name)
 {
 	return IsA(name, String) &&
-		   strcmp(strVal(name), table_name(expression->summary->spec)->relname) == 0;
+		   strcmp(strVal(name), table_name(expression->summary->spec->relation)->relname) == 0;
 }
 
 static Node *
@@ -415,6 +417,7 @@ expression_parse(const Summary *summary, Oid relid)
 
 	expression->summary = summary;
 	expression->binding.relid = relid;
+	expression->binding.other_shards = summary->binding.other_shards;
 	expression->binding.confirmed = true;
 	expression->keys = unwrap_row(parse_clause(expression, "key", spec->key, InvalidOid));
 	if (spec->filter)
@@ -444,5 +447,6 @@ expression_is_bound(const Expression *expression)
 	const Binding *stored = &expression->summary->binding;
 
 	return stored->confirmed && stored->relid == expression->binding.relid &&
+		   equal(stored->other_shards, expression->binding.other_shards) &&
 		   equal(stored->column_numbers, expression->binding.column_numbers);
 }

@@ -39,8 +39,9 @@ typedef struct AuthorScope
 extern AuthorScope author_enter(const Summary *summary, bool with_settings);
 extern void author_leave(AuthorScope scope);
 
-/* The table that the spec names, or else the one that last had that name; invalid if neither. */
-extern Oid summary_find_table(const Summary *summary);
+/* The table of this name, which is the spec's relation or one of its shards; or else the one that
+ * last had that name; invalid if neither. */
+extern Oid summary_find_table(const Summary *summary, const char *name);
 
 /* Raises an error if the text does not make a fit key, filter and weight for this table. */
 extern Expression *expression_parse(const Summary *summary, Oid relid);

@@ -53,10 +53,8 @@ mix_row_version(uint64 digest, HeapTuple tuple)
 
 /* A partition whose concurrent detach has begun is no longer part of its parent. */
 static List *
-follow_inheritance(Oid relid, bool upward, uint64 *digest)
+follow_inheritance(List *found, bool upward, uint64 *digest)
 {
-	List *found = list_make1_oid(relid);
-
 	for (int i = 0; i < list_length(found); i++)
 	{
 		CatalogScan scan = begin_catalog_scan(
@@ -84,15 +82,15 @@ leaf_lineage(Oid relid)
 {
 	uint64 unused = 0;
 
-	return follow_inheritance(relid, true, &unused);
+	return follow_inheritance(list_make1_oid(relid), true, &unused);
 }
 
 List *
-table_tree(Oid relid)
+table_trees(const List *relids)
 {
 	uint64 unused = 0;
 
-	return follow_inheritance(relid, false, &unused);
+	return follow_inheritance(list_concat_unique_oid(NIL, relids), false, &unused);
 }
 
 static Oid
@@ -247,7 +245,7 @@ leaf_inspect(Oid relid, const Expression *expression)
 	digest = hash_combine64(digest, triggers.digest);
 	if (leaf.unlogged)
 		digest = hash_combine64(digest, leaf_crash_token());
-	follow_inheritance(relid, true, &digest);
+	follow_inheritance(list_make1_oid(relid), true, &digest);
 	leaf.stamp = hash_bytes((unsigned char *) &digest, sizeof digest) | 1;
 	return leaf;
 }

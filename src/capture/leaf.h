@@ -60,8 +60,8 @@ extern LeafTriggers leaf_triggers(Oid relid);
 /* The leaf itself, and every table whose queries show its rows. */
 extern List *leaf_lineage(Oid relid);
 
-/* The table itself, and every table whose rows its queries show. */
-extern List *table_tree(Oid relid);
+/* The tables themselves, and every table whose rows their queries show. */
+extern List *table_trees(const List *relids);
 
 /* Zero after a crash, until leaf_renew_crash_token. */
 extern uint64 leaf_crash_token(void);

@@ -8,6 +8,7 @@
 #include "compat.h"
 
 #define RELID_COLUMN 3
+#define OTHER_SHARDS_COLUMN 4
 
 static Summary *
 read_summary(StoreScan *scan)
@@ -21,6 +22,7 @@ read_summary(StoreScan *scan)
 	spec = row_get_bytes(row);
 	summary->spec = spec_get(&spec);
 	summary->binding.relid = DatumGetObjectId(row_get(row));
+	summary->binding.other_shards = row_get_list(row);
 	summary->binding.confirmed = DatumGetBool(row_get(row));
 	summary->binding.column_names = row_get_list(row);
 	summary->binding.column_numbers = row_get_list(row);
@@ -78,6 +80,14 @@ summary_get(GmsReader *in, bool trusted, uint64 *handle)
 	return summary_for(spec, trusted ? author : GetUserId());
 }
 
+static bool
+is_bound_to(StoreRow row, const List *relids)
+{
+	row.column = OTHER_SHARDS_COLUMN;
+	return list_member_oid(relids, DatumGetObjectId(row.values[RELID_COLUMN])) ||
+		   list_length(list_difference_oid(relids, row_get_list(&row))) < list_length(relids);
+}
+
 List *
 summaries_bound_to(const List *relids)
 {
@@ -86,8 +96,7 @@ summaries_bound_to(const List *relids)
 
 	store_begin(&scan, TABLE_SUMMARY, NULL);
 	while (store_next(&scan))
-		if (relids == NIL ||
-			list_member_oid(relids, DatumGetObjectId(scan.row.values[RELID_COLUMN])))
+		if (relids == NIL || is_bound_to(scan.row, relids))
 			summaries = lappend(summaries, read_summary(&scan));
 	store_end(&scan);
 	return summaries;
@@ -128,6 +137,7 @@ summary_store(const Summary *summary)
 	row_put(&row, ObjectIdGetDatum(summary->author));
 	row_put_bytes(&row, spec.data, spec.length);
 	row_put(&row, ObjectIdGetDatum(summary->binding.relid));
+	row_put_list(&row, summary->binding.other_shards, OIDOID);
 	row_put(&row, BoolGetDatum(summary->binding.confirmed));
 	row_put_list(&row, summary->binding.column_names, TEXTOID);
 	row_put_list(&row, summary->binding.column_numbers, OIDOID);

@@ -13,7 +13,8 @@
 typedef struct Binding
 {
 	Oid relid;
-	bool confirmed; /* false until the janitor first binds the summary */
+	List *other_shards; /* they are read through relid's columns of the same names */
+	bool confirmed;		/* false until the janitor first binds the summary */
 	List *column_names;
 	List *column_numbers;
 	List *function_owners; /* the other roles whose code the author agreed to run */

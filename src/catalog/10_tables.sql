@@ -5,7 +5,8 @@ CREATE TABLE gmsketch.node_definition (
 	name text COLLATE "C" PRIMARY KEY,
 	id bigint NOT NULL,
 	server text NOT NULL,
-	identity text NOT NULL
+	identity text NOT NULL,
+	borrower regrole
 );
 
 CREATE TABLE gmsketch.stream_definition (
@@ -25,6 +26,7 @@ CREATE TABLE gmsketch.stream_definition (
 	all_nodes boolean NOT NULL,
 	nodes text[] NOT NULL,
 	paused boolean NOT NULL,
+	sharded_table regclass,
 	time_column text,
 	window_microseconds bigint NOT NULL
 );
@@ -114,6 +116,7 @@ CREATE TABLE gmsketch.summary (
 	author oid NOT NULL,
 	spec bytea NOT NULL,
 	relid oid NOT NULL,
+	other_shards oid[] NOT NULL,
 	confirmed boolean NOT NULL,
 	column_names text[] NOT NULL,
 	column_numbers oid[] NOT NULL,

@@ -5,6 +5,7 @@
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
+#include "utils/syscache.h"
 
 #include "catalog/spec.h"
 #include "catalog/store.h"
@@ -20,6 +21,20 @@ bool
 may_monitor(Oid owner)
 {
 	return has_privs_of_role(GetUserId(), owner) || has_privs_of_role(GetUserId(), ROLE_PG_MONITOR);
+}
+
+static bool
+has_own_mapping(Oid role, Oid server)
+{
+	return SearchSysCacheExists2(USERMAPPINGUSERSERVER, ObjectIdGetDatum(role),
+								 ObjectIdGetDatum(server));
+}
+
+bool
+may_use_mapping(Oid role, Oid other, Oid server)
+{
+	return has_privs_of_role(role, other) ||
+		   (!has_own_mapping(role, server) && !has_own_mapping(other, server));
 }
 
 void

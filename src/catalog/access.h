@@ -12,6 +12,9 @@ extern void begin_change(const char *command);
 /* May the caller see the state of something that this role owns? */
 extern bool may_monitor(Oid owner);
 
+/* Would this role connect to the server as the other does, or could it become the other? */
+extern bool may_use_mapping(Oid role, Oid other, Oid server);
+
 /* `kind` is "stream" or the like. */
 extern void check_ownership(Oid owner, const char *kind, const char *name);
 

@@ -8,6 +8,7 @@
 #include "utils/builtins.h"
 
 #include "catalog/access.h"
+#include "catalog/shards.h"
 #include "catalog/alert_definition.h"
 #include "catalog/wire.h"
 #include "compat.h"
@@ -27,6 +28,7 @@ read_node(StoreRow *row)
 	node->id = DatumGetInt64(row_get(row));
 	node->server = row_get_text(row);
 	node->identity = row_get_text(row);
+	node->borrower = DatumGetObjectId(row_get(row));
 	return node;
 }
 
@@ -53,6 +55,7 @@ read_stream(StoreRow *row)
 	stream->all_nodes = DatumGetBool(row_get(row));
 	stream->nodes = row_get_list(row);
 	stream->paused = DatumGetBool(row_get(row));
+	stream->sharded_table = DatumGetObjectId(row_get(row));
 	spec->time_column = row_get_text(row);
 	spec->window = DatumGetInt64(row_get(row));
 	return stream;
@@ -271,6 +274,7 @@ node_store(const NodeDefinition *node)
 	row_put(&row, Int64GetDatum(node->id));
 	row_put_text(&row, node->server);
 	row_put_text(&row, node->identity);
+	row_put_oid(&row, node->borrower);
 	replace_row(TABLE_NODE, node->name, &row);
 }
 
@@ -296,6 +300,7 @@ stream_store(const StreamDefinition *stream)
 	row_put(&row, BoolGetDatum(stream->all_nodes));
 	row_put_list(&row, stream->nodes, TEXTOID);
 	row_put(&row, BoolGetDatum(stream->paused));
+	row_put_oid(&row, stream->sharded_table);
 	row_put_text(&row, spec->time_column);
 	row_put(&row, Int64GetDatum(spec->window));
 	replace_row(TABLE_STREAM, stream->name, &row);
@@ -341,6 +346,9 @@ names_include(const List *names, const char *name)
 bool
 stream_covers(const StreamDefinition *stream, const NodeDefinition *node)
 {
+	if (OidIsValid(stream->sharded_table))
+		return (stream->all_nodes || names_include(stream->nodes, node->name)) &&
+			   shards_on(stream, node) != NIL;
 	return (stream->all_nodes && node->server) || names_include(stream->nodes, node->name);
 }
 
@@ -358,8 +366,10 @@ stream_may_use(const StreamDefinition *stream, const NodeDefinition *node)
 {
 	Oid server = node->server ? get_foreign_server_oid(node->server, true) : InvalidOid;
 
-	return !OidIsValid(server) || object_aclcheck(ForeignServerRelationId, server, stream->owner,
-												  ACL_USAGE) == ACLCHECK_OK;
+	return !OidIsValid(server) || (object_aclcheck(ForeignServerRelationId, server, stream->owner,
+												   ACL_USAGE) == ACLCHECK_OK &&
+								   (!OidIsValid(node->borrower) ||
+									may_use_mapping(stream->owner, node->borrower, server)));
 }
 
 Oid

@@ -14,6 +14,7 @@ typedef struct NodeDefinition
 	int64 id;	  /* 0 for the local node */
 	char *server; /* NULL for the local node */
 	char *identity;
+	Oid borrower; /* if the server is postgres_fdw's: the role whose user mapping connects */
 } NodeDefinition;
 
 typedef struct StreamDefinition
@@ -26,6 +27,8 @@ typedef struct StreamDefinition
 	bool all_nodes; /* it covers every added node, whether or not `nodes` lists it */
 	List *nodes;
 	bool paused;
+	Oid sharded_table; /* if the relation has partitions on nodes; see catalog/shards.h */
+	List *placement;   /* its shards' places, once they have been looked up */
 } StreamDefinition;
 
 typedef enum MonitorKind

@@ -38,6 +38,12 @@ row_put(StoreRow *row, Datum value)
 }
 
 void
+row_put_oid(StoreRow *row, Oid value)
+{
+	row_put_nullable(row, ObjectIdGetDatum(value), !OidIsValid(value));
+}
+
+void
 row_put_text(StoreRow *row, const char *value)
 {
 	row_put_nullable(row, value ? CStringGetTextDatum(value) : 0, value == NULL);

@@ -22,6 +22,8 @@ typedef struct StoreRow
 
 extern void row_put(StoreRow *row, Datum value);
 extern void row_put_nullable(StoreRow *row, Datum value, bool isnull);
+/* An invalid one is NULL. */
+extern void row_put_oid(StoreRow *row, Oid value);
 extern void row_put_text(StoreRow *row, const char *value);
 extern void row_put_bytes(StoreRow *row, const void *bytes, size_t size);
 /* Three columns: estimate, low and high. */

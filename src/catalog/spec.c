@@ -38,6 +38,9 @@ spec_put(GmsBuffer *out, const Spec *spec)
 		wire_put_text(out, lfirst(cell));
 	wire_put_shape(out, spec->shape);
 	gms_put_signed(out, spec->seed);
+	gms_put_varint(out, list_length(spec->shards));
+	foreach(cell, spec->shards)
+		wire_put_text(out, lfirst(cell));
 	put_bound(out, &spec->low);
 	put_bound(out, &spec->high);
 	wire_put_text(out, spec->time_column);
@@ -75,6 +78,8 @@ spec_get(GmsReader *in)
 		spec->settings = lappend(spec->settings, wire_get_required_text(in));
 	spec->shape = wire_get_shape(in);
 	spec->seed = gms_get_signed(in);
+	for (uint64 shards = gms_get_bounded(in, gms_remaining(in)); shards > 0; shards--)
+		spec->shards = lappend(spec->shards, wire_get_required_text(in));
 	get_bound(in, &spec->low);
 	get_bound(in, &spec->high);
 	spec->time_column = wire_get_text(in);

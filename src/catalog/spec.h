@@ -30,6 +30,7 @@ typedef struct Spec
 	int64 stream;
 	int64 generation; /* a new one makes a new summary, counted afresh */
 	char *relation;
+	List *shards; /* the names of the tables that hold the relation's rows here, if not its own */
 	char *key;
 	char *filter;
 	char *weight;

@@ -2,6 +2,11 @@ CREATE FUNCTION gmsketch.add_node(name text, conninfo text) RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'gmsketch_add_node';
 COMMENT ON FUNCTION gmsketch.add_node IS 'adds a database whose tables streams can cover';
 
+CREATE FUNCTION gmsketch.add_nodes_from(relation regclass) RETURNS SETOF text
+LANGUAGE c ROWS 10 AS 'MODULE_PATHNAME', 'gmsketch_add_nodes_from';
+COMMENT ON FUNCTION gmsketch.add_nodes_from IS
+	'adds the postgres_fdw servers of a table''s partitions as nodes, and returns the new ones';
+
 CREATE FUNCTION gmsketch.remove_node(name text, force boolean DEFAULT false) RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'gmsketch_remove_node';
 COMMENT ON FUNCTION gmsketch.remove_node IS 'stops watching a node, and takes the triggers off it';

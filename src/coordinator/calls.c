@@ -3,6 +3,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 
+#include "catalog/shards.h"
 #include "coordinator/pool.h"
 #include "node/requests.h"
 #include "support/guard.h"
@@ -37,11 +38,16 @@ void
 call_add_spec(Call *call, const StreamDefinition *stream, const Spec *spec)
 {
 	if (!stream_may_use(stream, call->node))
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("permission denied for node \"%s\"", call->node->name),
-				errhint("Grant USAGE on the foreign server \"%s\" to role \"%s\".",
-						call->node->server, GetUserNameFromId(stream->owner, false)));
-	spec_put_authored(&call->request, spec, stream_author_on(stream, call->node));
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("permission denied for node \"%s\"", call->node->name),
+			OidIsValid(call->node->borrower)
+				? errdetail("The node connects with the user mapping of the role that added it.")
+				: 0,
+			errhint("Grant USAGE on the foreign server \"%s\" to role \"%s\".", call->node->server,
+					GetUserNameFromId(stream->owner, false)));
+	spec_put_authored(&call->request, spec_on_node(stream, spec, call->node),
+					  stream_author_on(stream, call->node));
 }
 
 List *

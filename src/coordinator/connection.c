@@ -4,12 +4,12 @@
 #include "common/hashfn.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
-#include "pgstat.h"
 #include "storage/fd.h"
 #include "storage/latch.h"
 #include "utils/memutils.h"
 
 #include "compat.h"
+#include "support/waits.h"
 
 #define DEFAULT_CONNECT_SECONDS 5
 #define LOOKUP_POLL_MS 1
@@ -338,7 +338,7 @@ connections_wait(const List *connections, long milliseconds)
 		if (!((Connection *) lfirst(cell))->pg)
 			milliseconds = Min(milliseconds, LOOKUP_POLL_MS);
 	count = WaitEventSetWait(wait_set_for(connections), milliseconds, events, MAX_EVENTS,
-							 PG_WAIT_EXTENSION);
+							 wait_event(IsBackgroundWorker ? WAIT_COORDINATOR : WAIT_NODE_REPLY));
 	for (int i = 0; i < count; i++)
 	{
 		if (events[i].user_data)

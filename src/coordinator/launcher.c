@@ -68,7 +68,7 @@ gmsketch_launcher_main(Datum unused)
 						errhint(WORKER_SLOTS_HINT));
 				return;
 			}
-			nap(RETRY_MS);
+			nap(RETRY_MS, WAIT_WORKER_SLOT);
 		}
 	}
 }

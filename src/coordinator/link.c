@@ -59,6 +59,7 @@ link_create(const NodeDefinition *node, uint64 instance)
 	link->node = (NodeDefinition){
 		.name = MemoryContextStrdup(context, node->name),
 		.id = node->id,
+		.borrower = node->borrower,
 		.server = node->server ? MemoryContextStrdup(context, node->server) : NULL};
 	link->instance = instance;
 	link->health.node = node->id;

@@ -3,6 +3,7 @@
 #include "common/hashfn.h"
 #include "utils/memutils.h"
 
+#include "catalog/shards.h"
 #include "coordinator/alert_log.h"
 #include "coordinator/history.h"
 #include "coordinator/records.h"
@@ -43,10 +44,10 @@ assign(Assignment *assignment, const StreamDefinition *stream, const Spec *spec)
 
 	if (!stream_may_use(stream, node))
 		return 0;
-	*wanted = (Wanted){spec, stream_author_on(stream, node)};
+	*wanted = (Wanted){spec_on_node(stream, spec, node), stream_author_on(stream, node)};
 	if (!stream->paused)
 		assignment->wanted = lappend(assignment->wanted, wanted);
-	return spec_id(spec, wanted->author);
+	return spec_id(wanted->spec, wanted->author);
 }
 
 static void
@@ -260,7 +261,7 @@ part_status(const StreamPart *part)
 	if (part->handle == 0)
 		return (SummaryStatus){.state = STATE_BROKEN,
 							   .problem =
-								   "the stream's owner lacks USAGE on the node's foreign server"};
+								   "the stream's owner may not use the node's foreign server"};
 	return link_status(part->link, part->handle);
 }
 

@@ -1,7 +1,11 @@
-/* add_node and remove_node. */
+/* add_node, add_nodes_from and remove_node. */
 #include "postgres.h"
 
+#include "funcapi.h"
+#include "miscadmin.h"
+
 #include "catalog/access.h"
+#include "catalog/shards.h"
 #include "coordinator/checks.h"
 #include "coordinator/server.h"
 #include "support/locks.h"
@@ -57,6 +61,14 @@ check_streams_on(const NodeDefinition *node)
 	}
 }
 
+static void
+admit_node(NodeDefinition *node)
+{
+	identify_node(node);
+	node_store(node);
+	check_streams_on(node);
+}
+
 PG_FUNCTION_INFO_V1(gmsketch_add_node);
 Datum
 gmsketch_add_node(PG_FUNCTION_ARGS)
@@ -67,10 +79,44 @@ gmsketch_add_node(PG_FUNCTION_ARGS)
 	definitions_lock("add_node()");
 	check_new_name(TABLE_NODE, node.name);
 	node.server = server_create(node.name, node.id, conninfo);
-	identify_node(&node);
-	check_streams_on(&node);
-	node_store(&node);
+	admit_node(&node);
 	PG_RETURN_VOID();
+}
+
+static const char *
+borrow_server(const ForeignServer *server)
+{
+	NodeDefinition node = {.name = server->servername,
+						   .id = random_id(),
+						   .server = server->servername,
+						   .borrower = GetUserId()};
+
+	server_check_borrowing(server);
+	check_new_name(TABLE_NODE, node.name);
+	admit_node(&node);
+	return node.name;
+}
+
+PG_FUNCTION_INFO_V1(gmsketch_add_nodes_from);
+Datum
+gmsketch_add_nodes_from(PG_FUNCTION_ARGS)
+{
+	Oid table = DatumGetObjectId(required_argument(fcinfo, 0, "relation"));
+	ListCell *cell;
+
+	definitions_lock("add_nodes_from()");
+	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
+	foreach(cell, servers_of_shards(table))
+	{
+		const ForeignServer *server = lfirst(cell);
+		StoreRow row = {0};
+
+		if (node_borrowing(nodes_load(), server))
+			continue;
+		row_put_text(&row, borrow_server(server));
+		row_return_next(&row, fcinfo);
+	}
+	return 0;
 }
 
 static void

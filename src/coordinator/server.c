@@ -10,8 +10,10 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "utils/acl.h"
+#include "utils/builtins.h"
 
 #include "catalog/access.h"
+#include "catalog/shards.h"
 #include "compat.h"
 
 static const char *const credentials[] = {"user", "password", "sslpassword"};
@@ -83,11 +85,30 @@ server_create(const char *node_name, int64 node_id, const char *conninfo)
 }
 
 void
+server_check_borrowing(const ForeignServer *server)
+{
+	Datum wrapper = CStringGetTextDatum("gmsketch");
+
+	if (!DatumGetBool(DirectFunctionCall2(has_foreign_data_wrapper_privilege_name, wrapper,
+										  CStringGetTextDatum("USAGE"))))
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FDW, "gmsketch");
+	if (object_aclcheck(ForeignServerRelationId, server->serverid, GetUserId(), ACL_USAGE) !=
+		ACLCHECK_OK)
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FOREIGN_SERVER, server->servername);
+}
+
+static Oid
+node_owner(const NodeDefinition *node, const ForeignServer *server)
+{
+	return OidIsValid(node->borrower) ? node->borrower : server->owner;
+}
+
+void
 server_check_ownership(const NodeDefinition *node)
 {
 	const ForeignServer *server = GetForeignServerByName(node->server, true);
 
-	check_ownership(server ? server->owner : BOOTSTRAP_SUPERUSERID, "node", node->name);
+	check_ownership(server ? node_owner(node, server) : BOOTSTRAP_SUPERUSERID, "node", node->name);
 }
 
 void
@@ -95,7 +116,7 @@ server_drop(const NodeDefinition *node)
 {
 	ObjectAddress server = {ForeignServerRelationId, get_foreign_server_oid(node->server, true), 0};
 
-	if (OidIsValid(server.objectId))
+	if (OidIsValid(server.objectId) && !OidIsValid(node->borrower))
 		performDeletion(&server, DROP_CASCADE, PERFORM_DELETION_QUIETLY);
 }
 
@@ -120,14 +141,39 @@ server_report_missing_password(void)
 					"and the node must ask for it."));
 }
 
+/*
+ * Keeps those that are libpq's, except for the application name. postgres_fdw lets only a superuser
+ * turn off password_required.
+ */
+static void
+adapt_borrowed_options(ServerOptions *server)
+{
+	ListCell *cell;
+
+	foreach(cell, server->options)
+	{
+		DefElem *option = lfirst(cell);
+		PQconninfoOption *known = PQconninfoParse(psprintf("%s=''", option->defname), NULL);
+
+		if (strcmp(option->defname, "password_required") == 0)
+			server->trusted |= !defGetBoolean(option);
+		if (!known || strcmp(option->defname, "application_name") == 0)
+			server->options = foreach_delete_current(server->options, cell);
+		PQconninfoFree(known);
+	}
+}
+
 ServerOptions
 server_options(const NodeDefinition *node)
 {
 	const ForeignServer *server = GetForeignServerByName(node->server, false);
+	Oid owner = node_owner(node, server);
 	ServerOptions result = {
-		list_concat_copy(server->options, GetUserMapping(server->owner, server->serverid)->options),
-		superuser_arg(server->owner)};
+		list_concat_copy(server->options, GetUserMapping(owner, server->serverid)->options),
+		superuser_arg(owner) && superuser_arg(server->owner)};
 
+	if (OidIsValid(node->borrower) && server_is_postgres_fdw(server))
+		adapt_borrowed_options(&result);
 	if (result.trusted)
 		return result;
 	if (!server_option(&result, "password"))

@@ -2,18 +2,25 @@
 #ifndef GMSKETCH_SERVER_H
 #define GMSKETCH_SERVER_H
 
+#include "postgres.h"
+
+#include "foreign/foreign.h"
+
 #include "catalog/definitions.h"
 
 typedef struct ServerOptions
 {
 	List *options; /* of DefElem */
-	bool trusted;  /* a superuser owns the server */
+	bool trusted;  /* it is a superuser's, or one has excused it from a password */
 } ServerOptions;
 
 /* Returns the new server's name. */
 extern char *server_create(const char *node_name, int64 node_id, const char *conninfo);
 
-/* Both do nothing if the server is gone. */
+/* Raises an error unless the caller may make a node of this server of postgres_fdw's. */
+extern void server_check_borrowing(const ForeignServer *server);
+
+/* Neither minds if the server is gone. A borrowed one is not dropped. */
 extern void server_check_ownership(const NodeDefinition *node);
 extern void server_drop(const NodeDefinition *node);
 

@@ -2,10 +2,12 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
 #include "catalog/access.h"
 #include "catalog/alert_definition.h"
+#include "catalog/shards.h"
 #include "coordinator/checks.h"
 #include "support/random_id.h"
 #include "type/sketch_value.h"
@@ -51,11 +53,14 @@ lacks_table(const Call *call)
 static void
 check_new_stream(StreamDefinition *stream)
 {
-	List *calls = calls_about(stream, &stream->spec, REQUEST_CHECK);
+	List *calls;
 	ListCell *cell;
 
+	stream_find_shards(stream);
+	calls = calls_about(stream, &stream->spec, REQUEST_CHECK);
 	calls_attempt(calls);
-	if (stream->all_nodes && list_length(calls) > 1 && lacks_table(linitial(calls)))
+	if (stream->all_nodes && !OidIsValid(stream->sharded_table) && list_length(calls) > 1 &&
+		lacks_table(linitial(calls)))
 	{
 		calls = list_delete_first(calls);
 		stream->nodes = NIL;
@@ -190,6 +195,8 @@ gmsketch_rebuild(PG_FUNCTION_ARGS)
 
 	if (!PG_ARGISNULL(1))
 		stream->spec.relation = required_text(fcinfo, 1, "relation");
+	if (!PG_ARGISNULL(1) || !get_rel_relkind(stream->sharded_table))
+		stream_find_shards(stream);
 	if (!PG_ARGISNULL(2))
 		stream->spec.key = required_text(fcinfo, 2, "key");
 	if (!PG_ARGISNULL(3))

@@ -7,6 +7,7 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "catalog/shards.h"
 #include "coordinator/sentries.h"
 #include "support/guard.h"
 #include "support/locks.h"
@@ -60,12 +61,13 @@ reload_definitions_if_changed(Coordinator *coordinator)
 	bool installed = OidIsValid(store_namespace()) && !coordinator->resigning;
 	Definitions definitions = {0};
 
-	if (!must_reload && installed == coordinator->installed &&
+	if (!must_reload && !shards_may_have_moved() && installed == coordinator->installed &&
 		coordinator->generation == definitions_generation())
 		return;
 	if (installed && !may_use_tables())
 		return;
 	must_reload = false;
+	shards_watch_afresh();
 	coordinator->installed = installed;
 	coordinator->generation = definitions_generation();
 	if (installed)
@@ -234,7 +236,8 @@ wait_for_work(const Model *model)
 void
 gmsketch_coordinator_main(Datum database)
 {
-	static const int caches[] = {FOREIGNSERVEROID, USERMAPPINGOID, AUTHOID, AUTHMEMROLEMEM};
+	static const int caches[] = {FOREIGNSERVEROID, USERMAPPINGOID, AUTHOID, AUTHMEMROLEMEM,
+								 NAMESPACEOID};
 	static Coordinator coordinator;
 
 	worker_begin(WORKER_COORDINATOR, DatumGetObjectId(database));

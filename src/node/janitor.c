@@ -141,10 +141,13 @@ require_removals(const Fold *fold)
 	foreach(cell, fold->counts)
 	{
 		const Survey *survey = ((Count *) lfirst(cell))->survey;
+		const Binding *binding = &survey->summary->binding;
 
 		unwanted = list_difference_oid(unwanted, survey->tables);
-		if (survey->problem && OidIsValid(survey->summary->binding.relid))
-			unwanted = list_difference_oid(unwanted, table_tree(survey->summary->binding.relid));
+		if (survey->problem && OidIsValid(binding->relid))
+			unwanted = list_difference_oid(
+				unwanted,
+				table_trees(list_concat(list_make1_oid(binding->relid), binding->other_shards)));
 	}
 	foreach(cell, unwanted)
 		require(lfirst_oid(cell), (Need){.kind = CHORE_REMOVE});
@@ -290,7 +293,7 @@ gmsketch_janitor_main(Datum database)
 		if (outcome == ALL_DONE)
 			worker_exit_unless_woken();
 		if (outcome == STALLED)
-			nap(pause);
+			nap(pause, WAIT_JANITOR);
 		pause = outcome == STALLED ? Min(2 * pause, LONGEST_NAP_MS) : SHORTEST_NAP_MS;
 	}
 }

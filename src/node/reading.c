@@ -99,7 +99,7 @@ await_count(const List *summaries, ScanObserver keep_alive)
 			return fold;
 		MemoryContextReset(attempt);
 		keep_alive(InvalidOid, 0);
-		nap(pause);
+		nap(pause, WAIT_FIRST_COUNT);
 	}
 }
 

@@ -157,7 +157,7 @@ wait_for_input(void)
 
 	ModifyWaitEvent(FeBeWaitSet, FeBeWaitSetSocketPos,
 					WL_SOCKET_READABLE | (pq_is_send_pending() ? WL_SOCKET_WRITEABLE : 0), NULL);
-	(void) WaitEventSetWait(FeBeWaitSet, PULSE_MS, &event, 1, PG_WAIT_EXTENSION);
+	(void) WaitEventSetWait(FeBeWaitSet, PULSE_MS, &event, 1, wait_event(WAIT_NODE_SERVE));
 	if (event.events & WL_POSTMASTER_DEATH)
 		proc_exit(1);
 	if (event.events & WL_LATCH_SET)

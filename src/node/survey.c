@@ -10,10 +10,9 @@
 #include "support/guard.h"
 
 static Oid
-find_table(const Summary *summary)
+find_table(const Summary *summary, const char *name)
 {
-	Oid relid = summary_find_table(summary);
-	const char *name = summary->spec->relation;
+	Oid relid = summary_find_table(summary, name);
 
 	if (!OidIsValid(relid))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
@@ -35,7 +34,10 @@ stores_rows(Oid relid)
 	if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("cannot watch \"%s\", which is not a table", get_rel_name(relid)),
-				errdetail("Only the rows of ordinary tables and their partitions can be counted."));
+				errdetail("Only the rows of ordinary tables and their partitions can be counted."),
+				kind == RELKIND_FOREIGN_TABLE
+					? errhint("If it is a shard, call gmsketch.add_nodes_from on its parent.")
+					: 0);
 
 	/* A temporary child's rows show only in its own session. */
 	return kind == RELKIND_RELATION && get_rel_persistence(relid) != RELPERSISTENCE_TEMP;
@@ -57,18 +59,53 @@ check_triggers(const Leaf *leaf)
 }
 
 static void
+check_shard(const Expression *first, Oid shard)
+{
+	ListCell *cell;
+
+	foreach(cell, first->columns)
+	{
+		const Var *column = lfirst(cell);
+		char *name = get_attname(first->binding.relid, column->varattno, false);
+
+		if (get_atttype(shard, get_attnum(shard, name)) != column->vartype)
+			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+					errmsg("shards \"%s\" and \"%s\" differ in column \"%s\"",
+						   get_rel_name(first->binding.relid), get_rel_name(shard), name));
+	}
+	check_author_rights(expression_parse(first->summary, shard));
+}
+
+static List *
+find_tables(const Summary *summary)
+{
+	const Spec *spec = summary->spec;
+	List *relids = NIL;
+	ListCell *name;
+
+	foreach(name, spec->shards ? spec->shards : list_make1(spec->relation))
+		relids = lappend_oid(relids, find_table(summary, lfirst(name)));
+	return relids;
+}
+
+static void
 fill_in(void *arg)
 {
 	Survey *survey = arg;
-	Oid relid = find_table(survey->summary);
+	List *roots = find_tables(survey->summary);
+	Oid relid = linitial_oid(roots);
 	Expression *expression;
 	List *leaves = NIL;
 	ListCell *cell;
 
-	survey->tables = table_tree(relid);
-	(void) stores_rows(relid);
+	survey->tables = table_trees(roots);
+	foreach(cell, roots)
+		(void) stores_rows(lfirst_oid(cell));
 	expression = expression_parse(survey->summary, relid);
+	expression->binding.other_shards = list_copy_tail(roots, 1);
 	check_author_rights(expression);
+	foreach(cell, expression->binding.other_shards)
+		check_shard(expression, lfirst_oid(cell));
 	(void) evaluator_create(expression);
 
 	foreach(cell, survey->tables)

@@ -296,10 +296,10 @@ worker_begin(WorkerKind kind, Oid database)
 }
 
 void
-nap(long milliseconds)
+nap(long milliseconds, WaitKind kind)
 {
 	(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, milliseconds,
-					 PG_WAIT_EXTENSION);
+					 wait_event(kind));
 	ResetLatch(MyLatch);
 	CHECK_FOR_INTERRUPTS();
 }

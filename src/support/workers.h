@@ -6,6 +6,8 @@
 
 #include "storage/dsm.h"
 
+#include "support/waits.h"
+
 /* At most one of each kind runs in a database. */
 typedef enum WorkerKind
 {
@@ -45,7 +47,7 @@ extern void worker_post_notice(const WorkerNotice *notice);
 extern void worker_exit_unless_woken(void);
 
 /* Sleeps until the latch is set or the time is up, and can be cancelled. */
-extern void nap(long milliseconds);
+extern void nap(long milliseconds, WaitKind kind);
 
 /* Keeps defaults that were meant for users' sessions from stalling or stopping this one. */
 extern void adopt_service_settings(void);

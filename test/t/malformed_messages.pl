@@ -26,7 +26,7 @@ sub mutated
 # No author; a sketch of stream 1, generation 1; its texts and settings; 3 by 64; no seed, range or window.
 my $spec = pack('CC q<q<', 0, 0, 1, 1)
   . join(q{}, map { text($_) } 't', 'k', 'id > 5', undef, 'public', 'UTC', 'ISO', 'postgres')
-  . pack('C*', 3, 64, (0) x 6);
+  . pack('C*', 3, 64, (0) x 7);
 
 watch($node);
 srand 1;
