@@ -28,9 +28,20 @@ override with_llvm = no
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
+# conda-forge's server comes without the compiler that built it, and ours may not know all its flags.
+ifeq ($(shell command -v $(firstword $(CC))),)
+CC = cc
+override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))
+endif
+
 # Any header may matter, but the protocols' own are seen only by the protocols.
 $(OBJS): $(wildcard src/*.h src/*/*.h) src/core/protocol/protocol.h
 $(filter src/core/protocol/%,$(OBJS)): $(wildcard src/core/protocol/*.h)
 
 $(DATA_built): $(SQL_TOPICS)
 	cat $^ > $@
+
+# The source archive, as PGXN takes it. It holds the last commit, not the working tree.
+.PHONY: dist
+dist:
+	git archive --format=zip --prefix=gmsketch-$(EXTVERSION)/ --output=gmsketch-$(EXTVERSION).zip HEAD

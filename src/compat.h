@@ -19,9 +19,23 @@
 #define vxid_process(vxid) ProcNumberGetProc((vxid).procNumber)
 #define create_lasting_wait_set(size) CreateWaitEventSet(NULL, size)
 #else
+#define AmBackgroundWorkerProcess() IsBackgroundWorker
 #define TransamVariables ShmemVariableCache
 #define vxid_process(vxid) BackendIdGetProc((vxid).backendId)
 #define create_lasting_wait_set(size) CreateWaitEventSet(TopMemoryContext, size)
+#endif
+
+/* SQL/JSON's own nodes call types' input and output functions, which no walker is shown. */
+#if PG_VERSION_NUM >= 170000
+#define is_sql_json(node) (IsA(node, JsonConstructorExpr) || IsA(node, JsonExpr))
+#elif PG_VERSION_NUM >= 160000
+#define is_sql_json(node) IsA(node, JsonConstructorExpr)
+#else
+#define is_sql_json(node) false
+#endif
+
+#if PG_VERSION_NUM < 180000
+#define pg_noreturn _Noreturn
 #endif
 
 /* From version 18, a NOT NULL constraint may be one that the rows were never checked against. */

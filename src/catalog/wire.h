@@ -4,6 +4,7 @@
 
 #include "postgres.h"
 
+#include "compat.h"
 #include "core/bytes.h"
 #include "core/sketch.h"
 
@@ -71,7 +72,7 @@ extern const char *state_name(SummaryState state);
 
 extern void wire_check_version(uint64 version);
 
-extern void wire_report_malformed(void) pg_attribute_noreturn();
+pg_noreturn extern void wire_report_malformed(void);
 
 /* Raises an error unless the reader was read to its end without fault. */
 extern void wire_check_finished(const GmsReader *reader);

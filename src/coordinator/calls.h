@@ -4,6 +4,7 @@
 
 #include "catalog/definitions.h"
 #include "catalog/wire.h"
+#include "compat.h"
 
 typedef struct Call
 {
@@ -24,7 +25,7 @@ extern void call_add_spec(Call *call, const StreamDefinition *stream, const Spec
 extern void calls_make(const List *calls);
 extern void calls_attempt(const List *calls);
 
-extern void call_raise_error(const Call *call) pg_attribute_noreturn();
+pg_noreturn extern void call_raise_error(const Call *call);
 
 /* One call for each node that the stream covers, about this spec. */
 extern List *calls_about(const StreamDefinition *stream, const Spec *spec, RequestKind kind);

@@ -337,8 +337,9 @@ connections_wait(const List *connections, long milliseconds)
 	foreach(cell, connections)
 		if (!((Connection *) lfirst(cell))->pg)
 			milliseconds = Min(milliseconds, LOOKUP_POLL_MS);
-	count = WaitEventSetWait(wait_set_for(connections), milliseconds, events, MAX_EVENTS,
-							 wait_event(IsBackgroundWorker ? WAIT_COORDINATOR : WAIT_NODE_REPLY));
+	count = WaitEventSetWait(
+		wait_set_for(connections), milliseconds, events, MAX_EVENTS,
+		wait_event(AmBackgroundWorkerProcess() ? WAIT_COORDINATOR : WAIT_NODE_REPLY));
 	for (int i = 0; i < count; i++)
 	{
 		if (events[i].user_data)

@@ -7,6 +7,7 @@
 #include "foreign/foreign.h"
 
 #include "catalog/definitions.h"
+#include "compat.h"
 
 typedef struct ServerOptions
 {
@@ -30,7 +31,7 @@ extern ServerOptions server_options(const NodeDefinition *node);
 /* Returns NULL if it is not set. */
 extern const char *server_option(const ServerOptions *server, const char *name);
 
-extern void server_report_missing_password(void) pg_attribute_noreturn();
+pg_noreturn extern void server_report_missing_password(void);
 
 extern bool server_is_visible(const NodeDefinition *node);
 

@@ -2,6 +2,7 @@
 
 #include "miscadmin.h"
 #include "storage/proc.h"
+#include "storage/procarray.h"
 #include "storage/sinvaladt.h"
 
 #include "compat.h"
