@@ -230,7 +230,7 @@ function_reads_settings(Oid function, void *arg)
 static bool
 node_reads_settings(Node *node, void *arg)
 {
-	return node && (IsA(node, CoerceViaIO) || IsA(node, CoerceToDomain) ||
+	return node && (IsA(node, CoerceViaIO) || IsA(node, CoerceToDomain) || is_sql_json(node) ||
 					check_functions_in_node(node, function_reads_settings, NULL) ||
 					expression_tree_walker(node, node_reads_settings, arg));
 }

@@ -16,10 +16,16 @@
 #include "catalog/shards.h"
 #include "compat.h"
 
-static const char *const credentials[] = {"user", "password", "sslpassword"};
+static const char *const credentials[] = {"user",
+										  "password",
+										  "sslpassword",
+										  "oauth_client_secret",
+										  "scram_client_key",
+										  "scram_server_key"};
 
-/* These would read the files of the operating system's postgres user. */
-static const char *const privileged_options[] = {"passfile", "service", "sslcert", "sslkey"};
+/* These would act with the files or identity of the operating system's postgres user. */
+static const char *const privileged_options[] = {
+	"passfile", "service", "sslcert", "sslkey", "sslkeylogfile", "gssdelegation", "oauth_issuer"};
 
 static bool
 is_among(const char *name, const char *const *names, size_t count)

@@ -258,6 +258,10 @@ adopt_service_settings(void)
 		/* Below deadlock_timeout, so that we give way before a user's command has to. */
 		{"lock_timeout", "500ms"},
 		{"jit", "off"},
+#if PG_VERSION_NUM >= 170000
+		/* A count of existing rows is one transaction, and would start over for ever. */
+		{"transaction_timeout", "0"},
+#endif
 	};
 
 	for (size_t i = 0; i < lengthof(settings); i++)
