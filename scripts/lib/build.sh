@@ -9,6 +9,18 @@ copy_source() {
 		--exclude=/.git --exclude-from="$ROOT/.gitignore" "$ROOT/" "$SOURCE/"
 }
 
+# repoint_server SERVER DIRECTORY...: makes it look for those directories in the copy. conda-forge's
+# has fixed paths, with room after each for its installer to write a longer one; so do the same.
+repoint_server() {
+	local directory
+	for directory in "${@:2}"; do
+		OLD=$directory NEW=$WORK/postgres$directory perl -0777 -i -pe '
+			my $room = "\0" x (length($ENV{NEW}) - length($ENV{OLD}) + 1);
+			s/\Q$ENV{OLD}$room\E/$ENV{NEW}\0/g or exit 1' "$1" ||
+			die "a copy of this PostgreSQL would go on using $directory"
+	done
+}
+
 # PostgreSQL finds its files relative to its programs, so a copy that keeps the layout just works.
 copy_postgres() {
 	local directories
@@ -17,6 +29,8 @@ copy_postgres() {
 	rsync --recursive --relative --links --copy-unsafe-links --times --perms --chmod=a+rX \
 		--exclude=bitcode --exclude=man --exclude='gmsketch*' "${directories[@]}" "$WORK/postgres/"
 	PATH=$WORK/postgres${directories[0]}:$PATH
+	[[ $(pg_config --sharedir) != "${directories[2]}" ]] ||
+		repoint_server "$WORK/postgres${directories[0]}/postgres" "${directories[@]:1}"
 }
 
 # make_extension ARGUMENT...

@@ -69,3 +69,7 @@ claim_work_directory() {
 	echo $$ >"$marker"
 	at_exit truncate --size=0 "$marker"
 }
+
+release_number() {
+	sed -n "s/^default_version = '\(.*\)'/\1/p" "$ROOT/gmsketch.control"
+}

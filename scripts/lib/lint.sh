@@ -66,3 +66,48 @@ lint_core_is_pure() {
 	echo "$findings"
 	[[ -z $findings ]]
 }
+
+# allowed_folders: from the table in docs/internals.md, a line for each folder of src: its name, and
+# those of the folders that it may use.
+allowed_folders() {
+	awk -F '|' '$2 ~ /^ `src\/[a-z_]+` $/ {
+		folder = substr($2, 7, length($2) - 8)
+		allowed = folder
+		for (i = 0; i < count; i++)
+			if ($4 ~ "the above|[^a-z_]" above[i] "[^a-z_]")
+				allowed = allowed " " above[i]
+		print allowed
+		above[count++] = folder
+	}' docs/internals.md
+}
+
+lint_folder_rules() {
+	local path allowed forbidden status=0
+	for path in src/*/; do
+		if ! allowed=$(allowed_folders | grep --extended-regexp "^$(basename "$path")( |$)"); then
+			echo "$path has no row in the table of folders in docs/internals.md"
+			status=1
+			continue
+		fi
+		# Whole paths, since some of the folders share their names with PostgreSQL's.
+		forbidden=$(cd src && project_files -path './*/*' | grep -vE "^(${allowed// /|})/" || true)
+		if grep --recursive --include='*.[ch]' --line-number '^ *# *include' "$path" |
+			grep --fixed-strings --word-regexp --regexp=.. --regexp="${forbidden:-..}"; then
+			echo "docs/internals.md lets $path use only: $allowed"
+			status=1
+		fi
+	done
+	return "$status"
+}
+
+# Every file that names the release names the one in gmsketch.control.
+lint_release_number() {
+	local release
+	release=$(release_number)
+	diff <(printf "%s $release\n" META.json META.json debian/changelog CHANGELOG.md) <(
+		perl -MJSON::PP -0777 -ne '$meta = decode_json($_);
+			print "$ARGV $_->{version}\n" for $meta, $meta->{provides}{gmsketch}' META.json
+		sed -n '1s/.*(\(.*\)).*/debian\/changelog \1/p' debian/changelog
+		sed -n '/^## /{s/^## /CHANGELOG.md /p;q}' CHANGELOG.md
+	)
+}

@@ -66,7 +66,12 @@ install_build_packages() {
 		PG_CONFIG=/usr/lib/postgresql/$version/bin/pg_config
 	fi
 	install_packages "${packages[@]}"
-	[[ -e $PG_CONFIG ]] || PG_CONFIG=$(command -v "$PG_CONFIG") ||
-		die "cannot find pg_config; set PG_CONFIG to its path"
-	PG_CONFIG=$(realpath --no-symlinks "$PG_CONFIG")
+	PG_CONFIG=$(find_pg_config "$PG_CONFIG")
+}
+
+# find_pg_config PATH_OR_NAME: prints its absolute path.
+find_pg_config() {
+	local path=$1
+	[[ -f $path ]] || path=$(command -v "$1") || die "cannot find $1; give the path of a pg_config"
+	realpath --no-symlinks "$path"
 }

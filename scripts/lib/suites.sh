@@ -2,13 +2,13 @@
 # The suites of scripts/test. From the top of the tree, list_SUITE prints the names of a suite's
 # tests and run_SUITE runs one of them.
 
-# The longest first, so that the cores finish together.
+# First those that run in idle time; then the longest, so that the cores finish together.
 # shellcheck disable=SC2034 # read by scripts/test
-SUITES=(tap regress unit isolation fuzz lint)
+SUITES=(lint unit fuzz versions regress tap isolation)
 TAP_TIME_LIMIT=${GMSKETCH_TAP_TIME_LIMIT:-600}
 
 needs_server() {
-	[[ " $* " =~ \ (regress|isolation|tap)\  ]]
+	[[ " $* " =~ \ (regress|isolation|tap|versions)\  ]]
 }
 
 # install_test_packages SUITE...
@@ -19,6 +19,8 @@ install_test_packages() {
 		[unit]='libcmocka-dev'
 		[fuzz]='clang libclang-rt-dev'
 		[tap]='perl libipc-run-perl pgbouncer openssl'
+		[versions]='perl libipc-run-perl'
+		[package]='perl libipc-run-perl git unzip build-essential debhelper'
 	)
 	for suite in "$@"; do
 		read -r -a packages <<<"${packages[*]} ${needs[$suite]:-}"
@@ -35,7 +37,7 @@ names_of() {
 }
 
 list_lint() {
-	echo clang_tidy clang_format shellcheck perlcritic core_is_pure
+	echo clang_tidy clang_format shellcheck perlcritic core_is_pure folder_rules release_number
 }
 
 run_lint() {
@@ -95,15 +97,34 @@ stop_tap_servers() {
 	done
 }
 
-# A test starts at the top of the tree, which it can read; it writes under $TESTDIR.
+# A server that was built without its Perl modules, as conda-forge's is, borrows Debian's.
+tap_modules() {
+	local directory
+	for directory in "$(dirname "$("$PG_CONFIG" --pgxs)")/.." /usr/lib/postgresql/*/lib/pgxs/src; do
+		if [[ -e $directory/test/perl/PostgreSQL/Test/Cluster.pm ]]; then
+			echo "$directory/test/perl"
+			return
+		fi
+	done
+	die "cannot find PostgreSQL's Perl test modules; Debian has them in postgresql-server-dev-*"
+}
+
 run_tap() {
-	local directory=$WORK/tap/$1 postgres_tests
+	run_tap_file "$1" "test/t/$1.pl"
+}
+
+# run_tap_file NAME FILE: a test starts at the top of the tree, which it can read; it writes under
+# $TESTDIR.
+run_tap_file() {
+	local directory=$WORK/tap/$1 postgres_tests modules
+	modules=$(tap_modules) || return
 	postgres_tests=$(dirname "$("$PG_CONFIG" --pgxs)")/../test
 	make_server_user_directory "$directory"
-	as_server_user env TESTDIR="$directory" PG_REGRESS="$postgres_tests/regress/pg_regress" \
+	as_server_user env TESTDIR="$directory" TESTDATADIR="$directory/tmp_check" \
+		TESTLOGDIR="$directory/tmp_check/log" PG_REGRESS="$postgres_tests/regress/pg_regress" \
 		PG_TEST_PORT_DIR="$(port_directory)" PATH="$PATH:/usr/sbin" LC_ALL=C \
-		PERL5LIB="$postgres_tests/perl:$SOURCE/test/lib${PERL5LIB:+:$PERL5LIB}" \
-		prove --exec "timeout --foreground $TAP_TIME_LIMIT perl" "test/t/$1.pl" && return
+		PERL5LIB="$modules:$SOURCE/test/lib${PERL5LIB:+:$PERL5LIB}" \
+		prove --exec "timeout --foreground $TAP_TIME_LIMIT perl" "$2" && return
 	stop_tap_servers "$directory"
 	tail --lines=20 "$directory"/tmp_check/log/regress_log_*
 	return 1

@@ -60,12 +60,12 @@ sub await_sql
 	  || diag(eval { sql($place, 'TABLE nodes; TABLE streams; TABLE monitors') } // $@);
 }
 
-# Options: `settings`, lines of postgresql.conf; the rest go to initdb's wrapper.
+# Options: `settings`, lines of postgresql.conf; `install_path`; the rest go to initdb's wrapper.
 sub new_server
 {
 	my ($name, %options) = @_;
 	my $settings = delete $options{settings} // q{};
-	my $server = PostgreSQL::Test::Cluster->new($name);
+	my $server = PostgreSQL::Test::Cluster->new($name, install_path => delete $options{install_path});
 
 	$server->init(%options);
 	$server->append_conf('postgresql.conf',
