@@ -20,13 +20,14 @@ lint_clang_format() {
 	project_files -name '*.[ch]' | xargs clang-format --dry-run --Werror
 }
 
-# tidy_file FILE FLAG...: skips a file that has passed with the same headers, flags and checks.
+# tidy_file FILE FLAG...: skips a file that has passed with the same headers, flags, checks and
+# clang-tidy, in any checkout. Its analyzer takes seconds for each file.
 tidy_file() {
 	local stamp findings
-	stamp=$WORK/tidy/$({
-		echo "$@"
+	stamp=$TIDY_STAMPS/$({
+		echo "$TIDY_BUILD" "$@"
 		cat .clang-tidy "$1"
-		cc -MM -MG "$@" | grep --only-matching '[^ ]*\.h\b' | xargs --no-run-if-empty cat
+		cc -M -MG "$@" | grep --only-matching '[^ ]*\.h\b' | xargs --no-run-if-empty cat
 	} | sha256sum | cut -d' ' -f1)
 	[[ ! -e $stamp ]] || return 0
 	findings=$(clang-tidy --quiet "$1" -- "${@:2}" 2>&1) && touch "$stamp" && return
@@ -35,8 +36,10 @@ tidy_file() {
 }
 
 lint_clang_tidy() {
-	mkdir -p "$WORK/tidy"
-	export WORK
+	TIDY_BUILD=$(sha256sum <"$(command -v clang-tidy)")
+	TIDY_STAMPS=${XDG_CACHE_HOME:-$HOME/.cache}/gmsketch/tidy
+	mkdir -p "$TIDY_STAMPS"
+	export TIDY_BUILD TIDY_STAMPS
 	export -f tidy_file
 	project_files -name '*.c' |
 		xargs --max-procs="$JOBS" -I{} nice bash -c 'tidy_file "$@"' tidy {} \
