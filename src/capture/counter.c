@@ -11,6 +11,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "capture/edges.h"
 #include "capture/expression_checks.h"
 #include "capture/row_time.h"
 #include "compat.h"
@@ -83,7 +84,8 @@ compile_keys(Evaluator *evaluator, const Expression *expression)
 {
 	int count = list_length(expression->keys);
 
-	evaluator->hasher = expression_create_hasher(expression);
+	evaluator->hasher = expression->order ? edges_create_hasher(edges_of(expression))
+										  : expression_create_hasher(expression);
 	evaluator->key_count = count;
 	evaluator->keys = palloc0(count * sizeof(Term));
 	evaluator->key_values = palloc(count * sizeof(Datum));
@@ -172,6 +174,13 @@ counter_empty(Evaluator *evaluator)
 					 .delta = delta_empty(shape),
 					 .timeline = timeline_empty(shape, evaluator ? evaluator->window : 0),
 					 .spoiled = evaluator == NULL};
+}
+
+void
+counter_divert(Counter *counter, KeyPart *intake)
+{
+	counter->evaluator->hasher = key_hasher_of_part(intake);
+	counter->bare_key = find_bare_key(counter->evaluator);
 }
 
 static bool

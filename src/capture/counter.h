@@ -38,6 +38,9 @@ extern void evaluator_confine(Evaluator *evaluator, PaneSpan span);
 
 extern Counter counter_empty(Evaluator *evaluator);
 
+/* From now on its evaluator hashes the key, which is one value, with `intake`. */
+extern void counter_divert(Counter *counter, KeyPart *intake);
+
 extern void counter_evaluate_row(Counter *counter, TupleTableSlot *slot, const AttrNumber *columns,
 								 int sign);
 

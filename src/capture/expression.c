@@ -19,6 +19,7 @@
 #include "utils/syscache.h"
 #include "utils/varlena.h"
 
+#include "capture/edges.h"
 #include "capture/expression_checks.h"
 #include "capture/row_time.h"
 #include "compat.h"
@@ -432,6 +433,8 @@ expression_parse(const Summary *summary, Oid relid)
 	}
 	if (spec->kind == SUMMARY_RANGE)
 		expression->within_bounds = parse_range(expression);
+	if (spec->kind == SUMMARY_HISTOGRAM)
+		expression->order = histogram_order(expression);
 
 	hasher = expression_create_hasher(expression);
 	expression->family = key_hasher_family(hasher);

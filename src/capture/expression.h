@@ -9,6 +9,7 @@
 
 #include "capture/summary.h"
 #include "type/key.h"
+#include "type/key_order.h"
 
 /* The trees' Vars number the entries of `columns`, so one parse serves every leaf of a table. */
 typedef struct Expression
@@ -21,6 +22,7 @@ typedef struct Expression
 	Expr *weight;
 	Expr *time;
 	Expr *within_bounds;
+	const KeyOrder *order; /* of the key, if the summary is a histogram */
 	const char *family;
 	List *functions;		/* all that the trees call */
 	bool uses_user_objects; /* its meaning rests on more than built-in objects and the table */

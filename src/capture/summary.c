@@ -16,6 +16,7 @@ read_summary(StoreScan *scan)
 	Summary *summary = palloc0(sizeof *summary);
 	StoreRow *row = &scan->row;
 	GmsReader spec;
+	GmsReader edges;
 
 	summary->id = (uint64) DatumGetInt64(row_get(row));
 	summary->author = DatumGetObjectId(row_get(row));
@@ -27,6 +28,9 @@ read_summary(StoreScan *scan)
 	summary->binding.column_names = row_get_list(row);
 	summary->binding.column_numbers = row_get_list(row);
 	summary->binding.function_owners = row_get_list(row);
+	edges = row_get_bytes(row);
+	if (gms_remaining(&edges) > 0)
+		gms_put_bytes(&summary->edges, edges.next, gms_remaining(&edges));
 	summary->version = HeapTupleHeaderGetRawXmin(scan->tuple->t_data);
 	return summary;
 }
@@ -142,6 +146,7 @@ summary_store(const Summary *summary)
 	row_put_list(&row, summary->binding.column_names, TEXTOID);
 	row_put_list(&row, summary->binding.column_numbers, OIDOID);
 	row_put_list(&row, summary->binding.function_owners, OIDOID);
+	row_put_bytes(&row, summary->edges.data, summary->edges.length);
 	summary_delete(summary->id);
 	store_insert(TABLE_SUMMARY, &row);
 }

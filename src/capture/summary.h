@@ -26,6 +26,7 @@ typedef struct Summary
 	Oid author;
 	Spec *spec;
 	Binding binding;
+	GmsBuffer edges;	   /* of a histogram, from edges_encode; empty until chosen */
 	TransactionId version; /* of its stored row; invalid if it is not stored */
 	TimestampTz moment;	   /* where a request wants its window to end; 0 for the node's present */
 } Summary;

@@ -27,6 +27,7 @@ CREATE TABLE gmsketch.stream_definition (
 	nodes text[] NOT NULL,
 	paused boolean NOT NULL,
 	sharded_table regclass,
+	ranges boolean NOT NULL,
 	time_column text,
 	window_microseconds bigint NOT NULL
 );
@@ -120,7 +121,8 @@ CREATE TABLE gmsketch.summary (
 	confirmed boolean NOT NULL,
 	column_names text[] NOT NULL,
 	column_numbers oid[] NOT NULL,
-	function_owners oid[] NOT NULL
+	function_owners oid[] NOT NULL,
+	edges bytea NOT NULL
 );
 
 CREATE TABLE gmsketch.claim (

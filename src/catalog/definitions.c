@@ -56,6 +56,7 @@ read_stream(StoreRow *row)
 	stream->nodes = row_get_list(row);
 	stream->paused = DatumGetBool(row_get(row));
 	stream->sharded_table = DatumGetObjectId(row_get(row));
+	stream->ranges = DatumGetBool(row_get(row));
 	spec->time_column = row_get_text(row);
 	spec->window = DatumGetInt64(row_get(row));
 	return stream;
@@ -301,6 +302,7 @@ stream_store(const StreamDefinition *stream)
 	row_put_list(&row, stream->nodes, TEXTOID);
 	row_put(&row, BoolGetDatum(stream->paused));
 	row_put_oid(&row, stream->sharded_table);
+	row_put(&row, BoolGetDatum(stream->ranges));
 	row_put_text(&row, spec->time_column);
 	row_put(&row, Int64GetDatum(spec->window));
 	replace_row(TABLE_STREAM, stream->name, &row);
@@ -376,6 +378,26 @@ Oid
 stream_author_on(const StreamDefinition *stream, const NodeDefinition *node)
 {
 	return node->server ? InvalidOid : stream->owner;
+}
+
+Spec *
+stream_histogram(const StreamDefinition *stream)
+{
+	Spec *spec = palloc(sizeof *spec);
+
+	if (!stream->ranges)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("stream \"%s\" does not keep ranges", stream->name),
+				errhint("Create it with ranges => true."));
+	*spec = stream->spec;
+	spec->kind = SUMMARY_HISTOGRAM;
+	return spec;
+}
+
+const Spec *
+stream_strictest_spec(const StreamDefinition *stream)
+{
+	return stream->ranges ? stream_histogram(stream) : &stream->spec;
 }
 
 bool

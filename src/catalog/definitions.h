@@ -29,6 +29,7 @@ typedef struct StreamDefinition
 	bool paused;
 	Oid sharded_table; /* if the relation has partitions on nodes; see catalog/shards.h */
 	List *placement;   /* its shards' places, once they have been looked up */
+	bool ranges;	   /* its nodes keep a histogram beside the sketch */
 } StreamDefinition;
 
 typedef enum MonitorKind
@@ -93,6 +94,12 @@ extern bool stream_may_use(const StreamDefinition *stream, const NodeDefinition 
 
 /* The author to send with the stream's specs; see spec_put_authored. */
 extern Oid stream_author_on(const StreamDefinition *stream, const NodeDefinition *node);
+
+/* The spec of the stream's histogram. Raises an error if it keeps none. */
+extern Spec *stream_histogram(const StreamDefinition *stream);
+
+/* The spec that the nodes must accept for all of the stream's own summaries to be fit. */
+extern const Spec *stream_strictest_spec(const StreamDefinition *stream);
 
 extern bool streams_have_weights(const List *streams);
 

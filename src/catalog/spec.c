@@ -67,7 +67,7 @@ spec_get(GmsReader *in)
 {
 	Spec *spec = palloc0(sizeof *spec);
 
-	spec->kind = (SummaryKind) gms_get_bounded(in, SUMMARY_RANGE);
+	spec->kind = (SummaryKind) gms_get_bounded(in, SUMMARY_HISTOGRAM);
 	spec->stream = (int64) gms_get_fixed(in, sizeof(int64));
 	spec->generation = (int64) gms_get_fixed(in, sizeof(int64));
 	spec->relation = wire_get_required_text(in);
@@ -110,13 +110,15 @@ spec_id(const Spec *spec, Oid author)
 GmsShape
 spec_sketch_shape(const Spec *spec)
 {
+	if (spec->kind == SUMMARY_HISTOGRAM)
+		return (GmsShape){1, HISTOGRAM_WIDTH};
 	return spec->kind == SUMMARY_SKETCH ? spec->shape : (GmsShape){0, 0};
 }
 
 GmsShape
 spec_vector_shape(const Spec *spec)
 {
-	return spec->kind == SUMMARY_SKETCH ? spec->shape : (GmsShape){1, 1};
+	return spec->kind == SUMMARY_RANGE ? (GmsShape){1, 1} : spec_sketch_shape(spec);
 }
 
 List *

@@ -11,11 +11,13 @@
 #include "core/sketch.h"
 
 #define MAX_SQL_TEXT_BYTES 65536
+#define HISTOGRAM_WIDTH 8192
 
 typedef enum SummaryKind
 {
 	SUMMARY_SKETCH,
-	SUMMARY_RANGE /* only the total weight of the rows whose key is within the bounds */
+	SUMMARY_RANGE,	  /* only the total weight of the rows whose key is within the bounds */
+	SUMMARY_HISTOGRAM /* the rows in each bucket of the node's own edges; see capture/edges.h */
 } SummaryKind;
 
 typedef struct Bound

@@ -13,7 +13,7 @@
 #define MAX_NODES 256
 #define MAX_STREAMS 1000
 #define MAX_MONITORS 10000
-#define MAX_SUMMARIES (MAX_STREAMS + MAX_MONITORS)
+#define MAX_SUMMARIES (2 * MAX_STREAMS + MAX_MONITORS)
 
 #define MAX_HEAVY_KEYS 1000
 #define MAX_LISTED_KEYS 2048
@@ -47,6 +47,8 @@ typedef enum RequestKind
 	REQUEST_VERIFY,	  /* spec -> what is wrong, or NULL */
 	REQUEST_KEYS,	  /* k, spec -> as REQUEST_READ, then its heavy keys; see node/heavy_keys.h */
 	REQUEST_COMPARE,  /* time, specs -> as REQUEST_READ, each with more; see node/comparison.h */
+	REQUEST_RANGE,	  /* spec, ends -> identity, then a count; see node/range_answers.h */
+	REQUEST_RANKS,	  /* spec -> identity, then keys that stand for its rows; likewise */
 	REQUEST_FORGET	  /* coordinator id -> nothing */
 } RequestKind;
 

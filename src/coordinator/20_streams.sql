@@ -1,6 +1,7 @@
 CREATE FUNCTION gmsketch.create_stream(name text, relation text, key text,
 	filter text DEFAULT NULL, weight text DEFAULT NULL, nodes text[] DEFAULT NULL,
 	depth int DEFAULT NULL, width int DEFAULT NULL, seed bigint DEFAULT NULL,
+	ranges boolean DEFAULT false,
 	time_column text DEFAULT NULL, time_window interval DEFAULT NULL) RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'gmsketch_create_stream';
 COMMENT ON FUNCTION gmsketch.create_stream IS 'keeps a sketch of a table''s key on each node';

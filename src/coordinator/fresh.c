@@ -130,13 +130,15 @@ gmsketch_stream_sketch(PG_FUNCTION_ARGS)
 								family.name ? family.name : stream->family, sum.counters);
 }
 
-/* The stream's own summary, and those of the ranges that are counted beside it. */
+/* The stream's own summaries, and those of the ranges that are counted beside it. */
 static List *
 specs_of(const StreamDefinition *stream)
 {
 	List *specs = list_make1((void *) &stream->spec);
 	ListCell *cell;
 
+	if (stream->ranges)
+		specs = lappend(specs, stream_histogram(stream));
 	foreach(cell, monitors_load())
 	{
 		const MonitorDefinition *monitor = lfirst(cell);

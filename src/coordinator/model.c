@@ -64,6 +64,8 @@ watch_stream(Model *model, const StreamDefinition *stream, Assignment *assignmen
 			StreamPart *part = MemoryContextAlloc(model->context, sizeof *part);
 
 			*part = (StreamPart){at->link, assign(at, stream, &stream->spec), 0};
+			if (stream->ranges)
+				(void) assign(at, stream, stream_histogram(stream));
 			caller = MemoryContextSwitchTo(model->context);
 			watched->parts = lappend(watched->parts, part);
 			MemoryContextSwitchTo(caller);

@@ -13,6 +13,7 @@
 #include "catalog/access.h"
 #include "catalog/alert_definition.h"
 #include "coordinator/checks.h"
+#include "coordinator/monitor_commands.h"
 #include "support/random_id.h"
 
 /* `options` is the number of the argument `tolerance`, which `protocol` follows. */
@@ -91,7 +92,7 @@ portable_type_name(Oid type)
 	return name;
 }
 
-static Bound
+Bound
 read_bound(FunctionCallInfo fcinfo, int argument)
 {
 	Oid type = get_fn_expr_argtype(fcinfo->flinfo, argument);

@@ -57,7 +57,7 @@ check_new_stream(StreamDefinition *stream)
 	ListCell *cell;
 
 	stream_find_shards(stream);
-	calls = calls_about(stream, &stream->spec, REQUEST_CHECK);
+	calls = calls_about(stream, stream_strictest_spec(stream), REQUEST_CHECK);
 	calls_attempt(calls);
 	if (stream->all_nodes && !OidIsValid(stream->sharded_table) && list_length(calls) > 1 &&
 		lacks_table(linitial(calls)))
@@ -89,7 +89,8 @@ gmsketch_create_stream(PG_FUNCTION_ARGS)
 	spec->shape = sketch_checked_shape(PG_ARGISNULL(6) ? GMS_DEFAULT_DEPTH : PG_GETARG_INT32(6),
 									   PG_ARGISNULL(7) ? GMS_DEFAULT_WIDTH : PG_GETARG_INT32(7));
 	spec->seed = PG_ARGISNULL(8) ? GMS_DEFAULT_SEED : PG_GETARG_INT64(8);
-	choose_window(spec, fcinfo, 9);
+	stream.ranges = DatumGetBool(required_argument(fcinfo, 9, "ranges"));
+	choose_window(spec, fcinfo, 10);
 
 	definitions_lock("create_stream()");
 	check_new_name(TABLE_STREAM, stream.name);
@@ -159,7 +160,7 @@ count_afresh(StreamDefinition *stream)
 
 	stream->spec.generation = random_id();
 	stream->paused = false;
-	calls = calls_about(stream, &stream->spec, REQUEST_CHECK);
+	calls = calls_about(stream, stream_strictest_spec(stream), REQUEST_CHECK);
 	calls_attempt(calls);
 	foreach(cell, calls)
 	{

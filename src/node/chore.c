@@ -43,8 +43,8 @@ chore_require(Chore *chore, Need need)
 }
 
 /* A user's migration comes first: the count starts again after it. */
-static void
-observe_scan(Oid leaf, float done)
+void
+chore_observe_scan(Oid leaf, float done)
 {
 	static Milliseconds due;
 
@@ -70,7 +70,7 @@ perform(void *arg)
 			triggers_install(chore->table, patience);
 			break;
 		case CHORE_RECOUNT:
-			recount(chore->need.tallies, observe_scan);
+			recount(chore->need.tallies, chore_observe_scan);
 			break;
 		case CHORE_REMOVE:
 			triggers_remove(chore->table, patience);

@@ -41,6 +41,9 @@ extern void chore_require(Chore *chore, Need need);
 /* Runs its own transactions. Returns true if it is done; if not, `obstacle` says why. */
 extern bool chore_attempt(Chore *chore);
 
+/* The ScanObserver for the janitor's scans. Raises an error if a command needs the leaf. */
+extern void chore_observe_scan(Oid leaf, float done);
+
 extern void chore_forget(Chore *chore);
 
 #endif

@@ -11,6 +11,7 @@
 
 #include "catalog/store.h"
 #include "node/chore.h"
+#include "node/refit.h"
 #include "node/sliding.h"
 #include "node/trigger_setup.h"
 #include "support/locks.h"
@@ -268,6 +269,8 @@ run_round(MemoryContext round)
 	turn_end();
 
 	outcome = attempt_chores(needed);
+	if (outcome != PROGRESSED && refit_one_histogram(fold))
+		outcome = PROGRESSED;
 	empty_log(outcome == ALL_DONE);
 	turn_begin();
 	checkpoint_discard(is_abandoned, fold);

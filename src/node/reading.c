@@ -129,7 +129,7 @@ report_broken(const char *problem)
 }
 
 static Delta *
-scan_summary(const Count *count, Snapshot snapshot, ScanObserver keep_alive)
+scan_summary(const Count *count, Snapshot snapshot, KeyPart *intake, ScanObserver keep_alive)
 {
 	const Survey *survey = count->survey;
 	Counter *counter = palloc(sizeof *counter);
@@ -139,6 +139,8 @@ scan_summary(const Count *count, Snapshot snapshot, ScanObserver keep_alive)
 		report_broken(error_summary(survey->problem));
 	*counter = counter_empty(evaluator_create(survey->expression));
 	evaluator_confine(counter->evaluator, count->span);
+	if (intake)
+		counter_divert(counter, intake);
 	foreach(cell, survey->leaves)
 	{
 		const Leaf *leaf = lfirst(cell);
@@ -181,7 +183,7 @@ take_readings(const List *summaries, ScanObserver keep_alive, Snapshot *rows)
 		if (worst_status(fold).state == STATE_BROKEN)
 			report_broken(worst_status(fold).problem);
 		if (status.state == STATE_BUILDING)
-			sum = scan_summary(count, snapshot, keep_alive);
+			sum = scan_summary(count, snapshot, NULL, keep_alive);
 		if (totals_problem(sum->totals))
 			report_broken(totals_problem(sum->totals));
 		readings[i] = (Reading){count->survey->expression->family, delta_vector(sum),
@@ -209,6 +211,43 @@ read_sketches_with_rows(const List *summaries, ScanObserver keep_alive, Snapshot
 		if (((Summary *) lfirst(cell))->spec->kind != SUMMARY_SKETCH)
 			wire_report_malformed();
 	return take_readings(summaries, keep_alive, rows);
+}
+
+Count *
+read_count(Summary *summary, ScanObserver keep_alive)
+{
+	List *summaries = list_make1(summary);
+	Fold *fold = await_count(summaries, keep_alive);
+	Count *count = linitial(fold->counts);
+
+	if (survey_was_overtaken(count->survey))
+	{
+		fold = survey_under_lock(summaries, fold);
+		UnregisterSnapshot(read_for_scan(fold));
+		count = linitial(fold->counts);
+	}
+	if (count->survey->problem)
+		report_broken(error_summary(count->survey->problem));
+	if (worst_status(fold).state == STATE_BROKEN)
+		report_broken(worst_status(fold).problem);
+	return count;
+}
+
+void
+scan_summary_keys(const Count *earlier, KeyPart *(*begin)(const Expression *expression, void *arg),
+				  void *arg, ScanObserver keep_alive)
+{
+	Fold *fold = survey_under_lock(list_make1(earlier->survey->summary),
+								   &(Fold){.counts = list_make1((void *) earlier)});
+	Snapshot snapshot = read_for_scan(fold);
+	const Count *count = linitial(fold->counts);
+	const Expression *expression = count->survey->expression;
+	const Delta *sum =
+		scan_summary(count, snapshot, expression ? begin(expression, arg) : NULL, keep_alive);
+
+	if (totals_problem(sum->totals))
+		report_broken(totals_problem(sum->totals));
+	UnregisterSnapshot(snapshot);
 }
 
 void
@@ -247,7 +286,7 @@ verify_summary(Summary *summary, ScanObserver keep_alive)
 	if (status.state == STATE_BUILDING)
 		problem = "the stream is still building";
 	if (status.state == STATE_READY)
-		problem = compare(&count->sum, scan_summary(count, snapshot, keep_alive),
+		problem = compare(&count->sum, scan_summary(count, snapshot, NULL, keep_alive),
 						  spec_vector_shape(summary->spec));
 	UnregisterSnapshot(snapshot);
 	return problem;

@@ -25,6 +25,14 @@ extern Reading *read_summaries(const List *summaries, ScanObserver keep_alive);
 extern Reading *read_sketches_with_rows(const List *summaries, ScanObserver keep_alive,
 										Snapshot *rows);
 
+/* Like read_summaries, but it never scans, so the count may still be building. */
+extern Count *read_count(Summary *summary, ScanObserver keep_alive);
+
+/* Scans a summary that has been read, and passes its keys to the part that `begin` returns. */
+extern void scan_summary_keys(const Count *earlier,
+							  KeyPart *(*begin)(const Expression *expression, void *arg), void *arg,
+							  ScanObserver keep_alive);
+
 /* Puts the key family and the counters. */
 extern void reading_put(GmsBuffer *out, const Reading *reading);
 

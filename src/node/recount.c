@@ -58,6 +58,23 @@ prepare_target(const Tally *tally, Counter *counter)
 }
 
 void
+scan_tally_keys(const Tally *tally, KeyPart *intake, ScanObserver observe)
+{
+	Counter counter;
+	ScanTarget target;
+	Snapshot snapshot;
+
+	if (!ConditionalLockRelationOid(tally->key.leaf, AccessShareLock))
+		report_change();
+	target = prepare_target(tally, &counter);
+	evaluator_confine(counter.evaluator, tally->count->span);
+	counter_divert(&counter, intake);
+	snapshot = RegisterSnapshot(GetLatestSnapshot());
+	scan_leaf(tally->key.leaf, snapshot, &target, 1, observe);
+	UnregisterSnapshot(snapshot);
+}
+
+void
 recount(const List *tallies, ScanObserver observe)
 {
 	int count = list_length(tallies);

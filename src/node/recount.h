@@ -14,4 +14,7 @@
 /* The tallies share a leaf. Raises an error if it is busy, or has changed since their survey. */
 extern void recount(const List *tallies, ScanObserver observe);
 
+/* Passes the keys of the tally's rows to `intake`, and logs nothing. It raises the same errors. */
+extern void scan_tally_keys(const Tally *tally, KeyPart *intake, ScanObserver observe);
+
 #endif

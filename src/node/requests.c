@@ -9,6 +9,7 @@
 #include "node/claims.h"
 #include "node/comparison.h"
 #include "node/heavy_keys.h"
+#include "node/range_answers.h"
 #include "node/reading.h"
 #include "support/clock.h"
 #include "support/workers.h"
@@ -119,6 +120,14 @@ node_answer(GmsReader request, bool is_local)
 		case REQUEST_COMPARE:
 			identify(&reply);
 			put_comparable(&reply, get_summaries_to_compare(&request, is_local), keep_alive);
+			break;
+		case REQUEST_RANGE:
+			identify(&reply);
+			put_range_count(&reply, &request, is_local, keep_alive);
+			break;
+		case REQUEST_RANKS:
+			identify(&reply);
+			put_ranks(&reply, linitial(get_summaries(&request, is_local, 1)), keep_alive);
 			break;
 		case REQUEST_FORGET:
 			forget(gms_get_fixed(&request, sizeof(uint64)));

@@ -5,6 +5,7 @@
 #include "utils/syscache.h"
 
 #include "catalog/store.h"
+#include "node/refit.h"
 #include "node/sliding.h"
 #include "support/workers.h"
 
@@ -176,5 +177,7 @@ watch_advance(Watch *watch)
 	if (refitted || ((watch->lacks_janitor || needs_janitor(watch->fold)) &&
 					 clock_is_due(&watch->janitor_due, JANITOR_INTERVAL_MS)))
 		watch->lacks_janitor = !worker_wake(WORKER_JANITOR);
+	if (refit_is_wanted(watch->fold))
+		(void) worker_wake(WORKER_JANITOR);
 	return news;
 }

@@ -185,6 +185,15 @@ key_hasher_create_probe(Oid type, int32 typmod, Oid collation, int64 seed, const
 	return create_hasher(1, &(KeyType){type, typmod, collation, family}, seed);
 }
 
+KeyHasher *
+key_hasher_of_part(KeyPart *part)
+{
+	KeyHasher *hasher = palloc(sizeof(KeyHasher));
+
+	*hasher = (KeyHasher){.form = KEY_VALUE, .root = part};
+	return hasher;
+}
+
 bool
 key_hash(KeyHasher *hasher, const Datum *values, const bool *nulls, uint64 *hash)
 {

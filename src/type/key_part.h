@@ -40,6 +40,8 @@ typedef struct KeyType
 /* key.c */
 /* The part that hashes any value of the key but NULL, or NULL if the key has fields. */
 extern KeyPart *key_hasher_plain_part(const KeyHasher *hasher);
+/* A hasher that is nothing but this part. */
+extern KeyHasher *key_hasher_of_part(KeyPart *part);
 extern KeyPart *key_part_create(KeyContext *context, KeyType type);
 extern void *key_part_allocate(Size size, KeyPart part);
 extern void key_note_catalog_fact(KeyContext *context, const char *fact);
