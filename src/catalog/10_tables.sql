@@ -27,7 +27,7 @@ CREATE TABLE gmsketch.stream_definition (
 	nodes text[] NOT NULL,
 	paused boolean NOT NULL,
 	sharded_table regclass,
-	ranges boolean NOT NULL,
+	ranges boolean NOT NULL DEFAULT false,
 	time_column text,
 	window_microseconds bigint NOT NULL
 );

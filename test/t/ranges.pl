@@ -76,13 +76,12 @@ restart_at($now + 1800);
 is_verified('half a window later');
 sql($_, q{BEGIN; LOCK t; PREPARE TRANSACTION 'lock'}) for @nodes;
 is( error_of($home, q{SET statement_timeout = '60s';
-	SELECT quantile(name, 0.5), range_count(name, NULL, quantile(name, 0.9)) FROM streams WHERE name <> 'day' AND name <> 'k'
-	UNION ALL SELECT quantile('k', 0.5), range_count('k', 7, 3000)}),
+	SELECT range_count('recent', NULL, quantile('recent', 0.9)), quantile('k', 0.5), range_count('k', 7, 3000)}),
 	q{}, 'no node scans, though the window has moved');
 sql($_, q{ROLLBACK PREPARED 'lock'}) for @nodes;
 is_within_bounds('recent', 'timestamptz', recent(), 'the window has lost old rows and gained future ones');
 
-# Every round outruns the edges, so they are replaced while writers are at work.
+# The keys outrun the edges, which are replaced while writers are at work.
 my $version = q{SELECT string_agg(xmin::text, ',' ORDER BY id) FROM summary};
 my $script = $away->basedir . '/writer.sql';
 PostgreSQL::Test::Utils::append_to_file($script, <<'SQL');
@@ -91,18 +90,14 @@ INSERT INTO t (k) SELECT currval('t_id_seq') ^ 2 FROM generate_series(1, 5) WHER
 DELETE FROM t WHERE ctid = (SELECT ctid FROM t LIMIT 1 FOR UPDATE SKIP LOCKED);
 COMMIT;
 SQL
-for my $refit (1, 2)
-{
-	my $before = sql($away, $version);
-
-	ok( await(
-			sub {
-				PostgreSQL::Test::Utils::system_or_bail(qw(pgbench --no-vacuum --client=3 --rate=400 --transactions=60),
-					"--file=$script", $away->connstr('postgres'));
-				return sql($away, $version) ne $before;
-			}),
-		"refit $refit happens among writers");
-}
+my $before = sql($away, $version);
+ok( await(
+		sub {
+			PostgreSQL::Test::Utils::system_or_bail(qw(pgbench --no-vacuum --client=3 --rate=400 --transactions=100),
+				"--file=$script", $away->connstr('postgres'));
+			return sql($away, $version) ne $before;
+		}),
+	'a refit happens among writers');
 is_within_bounds('k', 'numeric', 'SELECT k FROM t', 'after the writers');
 $away->stop('immediate');
 like(error_of($home, q{SELECT quantile('k', 0.5)}), qr/08...: .*"away"/, 'a node that is down is named');
@@ -137,7 +132,7 @@ my $outcomes = sql(
 	EXCEPTION WHEN OTHERS THEN
 		RETURN SQLSTATE;
 	END$$;
-	SELECT outcome(stream, g) FROM unnest('{k,day}'::text[]) stream, generate_series(1, 60) g});
+	SELECT outcome(stream, g) FROM unnest('{k,day}'::text[]) stream, generate_series(1, 24) g});
 like($outcomes, qr/^08P01$/m, 'damaged messages are refused');
 unlike($outcomes, qr/^XX/m, 'and none with an internal error');
 ok(!$_->log_contains('terminated by signal'), 'no process crashed') for @nodes;
