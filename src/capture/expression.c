@@ -267,7 +267,7 @@ transform(const Clause *clause, Node *raw, Oid type)
 	return (Expr *) node;
 }
 
-static List *
+List *
 parse_clause(Expression *expression, const char *role, const char *text, Oid type)
 {
 	Clause clause = {expression, role, text};

@@ -48,6 +48,9 @@ extern Oid summary_find_table(const Summary *summary, const char *name);
 /* Raises an error if the text does not make a fit key, filter and weight for this table. */
 extern Expression *expression_parse(const Summary *summary, Oid relid);
 
+/* One piece of text, against `binding.relid`. Only the role "key" may be a list. */
+extern List *parse_clause(Expression *expression, const char *role, const char *text, Oid type);
+
 extern KeyHasher *expression_create_hasher(const Expression *expression);
 
 /* Do the names mean what the summary's stored binding says? */

@@ -49,6 +49,8 @@ typedef enum RequestKind
 	REQUEST_COMPARE,  /* time, specs -> as REQUEST_READ, each with more; see node/comparison.h */
 	REQUEST_RANGE,	  /* spec, ends -> identity, then a count; see node/range_answers.h */
 	REQUEST_RANKS,	  /* spec -> identity, then keys that stand for its rows; likewise */
+	REQUEST_ITEMS,	  /* begins top_pairs -> as REQUEST_IDENTIFY, then see node/pair_requests.h */
+	REQUEST_PAIRS,	  /* its later steps, in the same transaction */
 	REQUEST_FORGET	  /* coordinator id -> nothing */
 } RequestKind;
 

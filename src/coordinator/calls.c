@@ -89,8 +89,10 @@ static void
 send_request(Exchange *exchange)
 {
 	const GmsBuffer *request = &exchange->call->request;
+	const char *command = exchange->call->command;
 
-	if (!PQsendQueryParams(exchange->connection->pg, "SELECT gmsketch.node_request($1)", 1,
+	if (!PQsendQueryParams(exchange->connection->pg,
+						   command ? command : "SELECT gmsketch.node_request($1)", command ? 0 : 1,
 						   &(Oid){BYTEAOID}, &(const char *){(char *) request->data},
 						   &(int){(int) request->length}, &(int){1}, 1))
 		connection_report_failure(exchange->connection);
@@ -104,7 +106,8 @@ receive_reply(Exchange *exchange)
 	const PGresult *result = connection_result(exchange->connection);
 	int length;
 
-	if (!result)
+	exchange->answered = result && exchange->call->command;
+	if (!result || exchange->answered)
 		return;
 	if (PQresultStatus(result) != PGRES_TUPLES_OK || PQntuples(result) != 1 ||
 		PQnfields(result) != 1)
@@ -139,7 +142,7 @@ advance(void *arg)
 	if (!exchange->connection)
 	{
 		exchange->connection = pool_connection(exchange->call->node);
-		exchange->reused = exchange->connection->established;
+		exchange->reused = exchange->connection->established && !exchange->call->continues;
 	}
 	if (!connection_establish(exchange->connection))
 		return;
@@ -151,7 +154,8 @@ advance(void *arg)
 		receive_reply(exchange);
 	if (exchange->answered)
 		await_commit(exchange);
-	if (!exchange->finished && clock_now() - exchange->heard_at > SILENCE_MS)
+	if (!exchange->finished && !exchange->call->continues &&
+		clock_now() - exchange->heard_at > SILENCE_MS)
 	{
 		exchange->reused = false;
 		ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),

@@ -10,6 +10,8 @@ typedef struct Call
 {
 	const NodeDefinition *node;
 	GmsBuffer request;
+	const char *command; /* SQL to run on a remote node instead of the request */
+	bool continues;		 /* an open transaction: it is never retried, and may take any time */
 	GmsReader reply;
 	char *identity;	  /* of the database, once check_distinct has read it */
 	char *started;	  /* and when its server started */

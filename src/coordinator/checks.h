@@ -4,6 +4,9 @@
 
 #include "coordinator/calls.h"
 
+/* Takes the argument `nodes`. Without it, the stream covers every node, the local one too. */
+extern void choose_nodes(StreamDefinition *stream, FunctionCallInfo fcinfo, int argument);
+
 /* Returns the key family that the replies to REQUEST_CHECK agree on, or NULL if there are none. */
 extern char *agreed_family(const List *calls, const char *stream);
 

@@ -12,7 +12,7 @@
 #include "support/random_id.h"
 #include "type/sketch_value.h"
 
-static void
+void
 choose_nodes(StreamDefinition *stream, FunctionCallInfo fcinfo, int argument)
 {
 	StoreRow row = {0};

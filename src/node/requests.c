@@ -9,6 +9,7 @@
 #include "node/claims.h"
 #include "node/comparison.h"
 #include "node/heavy_keys.h"
+#include "node/pair_requests.h"
 #include "node/range_answers.h"
 #include "node/reading.h"
 #include "support/clock.h"
@@ -128,6 +129,13 @@ node_answer(GmsReader request, bool is_local)
 		case REQUEST_RANKS:
 			identify(&reply);
 			put_ranks(&reply, linitial(get_summaries(&request, is_local, 1)), keep_alive);
+			break;
+		case REQUEST_ITEMS:
+			identify(&reply);
+			pair_requests_begin(&request, is_local, &reply);
+			break;
+		case REQUEST_PAIRS:
+			pair_requests_continue(&request, &reply);
 			break;
 		case REQUEST_FORGET:
 			forget(gms_get_fixed(&request, sizeof(uint64)));
