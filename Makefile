@@ -37,6 +37,8 @@ endif
 # Any header may matter, but the protocols' own are seen only by the protocols.
 $(OBJS): $(wildcard src/*.h src/*/*.h) src/core/protocol/protocol.h
 $(filter src/core/protocol/%,$(OBJS)): $(wildcard src/core/protocol/*.h)
+$(OBJS): $(wildcard src/core/statistic/*.h)
+$(filter src/core/statistic/%,$(OBJS)): $(wildcard src/core/protocol/*.h)
 
 $(DATA_built): $(SQL_TOPICS)
 	cat $^ > $@

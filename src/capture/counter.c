@@ -13,6 +13,7 @@
 
 #include "capture/edges.h"
 #include "capture/expression_checks.h"
+#include "capture/row_sums.h"
 #include "capture/row_time.h"
 #include "compat.h"
 #include "support/guard.h"
@@ -38,6 +39,7 @@ struct Evaluator
 	ExprState *filter;
 	ExprState *weight;
 	KeyHasher *hasher; /* NULL if the summary has no sketch */
+	RowSums *sums;	   /* NULL unless it is a statistic */
 	int key_count;
 	Term *keys;
 	Datum *key_values;
@@ -84,8 +86,12 @@ compile_keys(Evaluator *evaluator, const Expression *expression)
 {
 	int count = list_length(expression->keys);
 
-	evaluator->hasher = expression->order ? edges_create_hasher(edges_of(expression))
-										  : expression_create_hasher(expression);
+	if (expression->sample_widths)
+		evaluator->sums = row_sums_create(expression);
+	else if (expression->order)
+		evaluator->hasher = edges_create_hasher(edges_of(expression));
+	else
+		evaluator->hasher = expression_create_hasher(expression);
 	evaluator->key_count = count;
 	evaluator->keys = palloc0(count * sizeof(Term));
 	evaluator->key_values = palloc(count * sizeof(Datum));
@@ -159,7 +165,7 @@ static KeyPart *
 find_bare_key(const Evaluator *evaluator)
 {
 	if (!evaluator || evaluator->filter || evaluator->weight || evaluator->time ||
-		evaluator->key_count != 1 || evaluator->keys[0].computation)
+		evaluator->sums || evaluator->key_count != 1 || evaluator->keys[0].computation)
 		return NULL;
 	return key_hasher_plain_part(evaluator->hasher);
 }
@@ -183,8 +189,8 @@ counter_divert(Counter *counter, KeyPart *intake)
 	counter->bare_key = find_bare_key(counter->evaluator);
 }
 
-static bool
-hash_key(Evaluator *evaluator, uint64 *hash)
+static pg_attribute_always_inline void
+evaluate_keys(Evaluator *evaluator)
 {
 	const TupleTableSlot *row = evaluator->row;
 
@@ -201,6 +207,12 @@ hash_key(Evaluator *evaluator, uint64 *hash)
 			evaluator->key_nulls[i] = row->tts_isnull[key->column];
 		}
 	}
+}
+
+static bool
+hash_key(Evaluator *evaluator, uint64 *hash)
+{
+	evaluate_keys(evaluator);
 	return key_hash(evaluator->hasher, evaluator->key_values, evaluator->key_nulls, hash);
 }
 
@@ -246,6 +258,14 @@ count_row_at_hand(Evaluator *evaluator, Counter *counter, int sign)
 
 	if (weight == 0 || (evaluator->hasher && !hash_key(evaluator, &hash)))
 		return;
+	if (unlikely(evaluator->sums))
+	{
+		evaluate_keys(evaluator);
+		row_sums_add(evaluator->sums, evaluator->key_values, evaluator->key_nulls, sign,
+					 evaluator->time && !evaluator->confined ? NULL : delta, &counter->timeline,
+					 evaluator->pane);
+		return;
+	}
 
 	if (unlikely(weight > MAX_TOTAL_WEIGHT || weight < -MAX_TOTAL_WEIGHT))
 	{

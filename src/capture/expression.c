@@ -21,6 +21,7 @@
 
 #include "capture/edges.h"
 #include "capture/expression_checks.h"
+#include "capture/formula_parse.h"
 #include "capture/row_time.h"
 #include "compat.h"
 
@@ -255,8 +256,9 @@ transform(const Clause *clause, Node *raw, Oid type)
 	parser->p_pre_columnref_hook = resolve_column;
 	parser->p_ref_hook_state = clause->expression;
 	node = transformExpr(parser, copyObject(raw), EXPR_KIND_OTHER);
-	if (parser->p_hasSubLinks || parser->p_hasAggs || parser->p_hasWindowFuncs ||
-		parser->p_hasTargetSRFs)
+	if (strcmp(clause->role, "formula") != 0 &&
+		(parser->p_hasSubLinks || parser->p_hasAggs || parser->p_hasWindowFuncs ||
+		 parser->p_hasTargetSRFs))
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("the %s must be one value computed from one row", clause->role),
@@ -420,7 +422,11 @@ expression_parse(const Summary *summary, Oid relid)
 	expression->binding.relid = relid;
 	expression->binding.other_shards = summary->binding.other_shards;
 	expression->binding.confirmed = true;
-	expression->keys = unwrap_row(parse_clause(expression, "key", spec->key, InvalidOid));
+	if (spec->kind == SUMMARY_STATISTIC)
+		formula_translate(expression,
+						  linitial(parse_clause(expression, "formula", spec->key, InvalidOid)));
+	else
+		expression->keys = unwrap_row(parse_clause(expression, "key", spec->key, InvalidOid));
 	if (spec->filter)
 		expression->filter = linitial(parse_clause(expression, "filter", spec->filter, BOOLOID));
 	if (spec->weight)
@@ -436,9 +442,12 @@ expression_parse(const Summary *summary, Oid relid)
 	if (spec->kind == SUMMARY_HISTOGRAM)
 		expression->order = histogram_order(expression);
 
-	hasher = expression_create_hasher(expression);
-	expression->family = key_hasher_family(hasher);
-	expression->digest = key_hasher_catalog_digest(hasher);
+	if (spec->kind != SUMMARY_STATISTIC)
+	{
+		hasher = expression_create_hasher(expression);
+		expression->family = key_hasher_family(hasher);
+		expression->digest = key_hasher_catalog_digest(hasher);
+	}
 	note_dependencies(expression);
 	author_leave(scope);
 	return expression;

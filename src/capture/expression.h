@@ -18,6 +18,8 @@ typedef struct Expression
 	Binding binding; /* what the names mean now */
 	List *columns;	 /* Vars, numbered as in the table itself */
 	List *keys;
+	List *sample_widths; /* of a statistic; see capture/formula_parse.h */
+
 	Expr *filter; /* these four may be NULL */
 	Expr *weight;
 	Expr *time;

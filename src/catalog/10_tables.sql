@@ -106,9 +106,9 @@ CREATE TABLE gmsketch.alert_change (
 CREATE TABLE gmsketch.history_point (
 	id bigint PRIMARY KEY,
 	at timestamptz NOT NULL,
-	estimate float8 NOT NULL,
-	low float8 NOT NULL,
-	high float8 NOT NULL
+	estimate float8,
+	low float8,
+	high float8
 );
 
 -- What this database counts as a node, and for whom.

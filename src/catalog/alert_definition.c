@@ -77,5 +77,7 @@ monitor_delete(const char *name)
 		ereport(NOTICE, errmsg("drop cascades to alert \"%s\"", alert->name));
 		definition_delete(TABLE_ALERT, alert->name);
 	}
+	if (monitor_named(name)->kind == MONITOR_STATISTIC)
+		definition_delete(TABLE_STREAM, name);
 	definition_delete(TABLE_MONITOR, name);
 }

@@ -10,12 +10,14 @@
 #include "catalog/access.h"
 #include "catalog/shards.h"
 #include "catalog/alert_definition.h"
+#include "catalog/statistic.h"
 #include "catalog/wire.h"
 #include "compat.h"
 #include "support/locks.h"
 #include "support/workers.h"
 
-static const char *const kind_names[] = {"self_join", "join", "range", "sketched_range"};
+static const char *const kind_names[] = {"self_join", "join", "range", "sketched_range",
+										 "statistic"};
 
 static const NodeDefinition local_node = {.name = LOCAL_NODE_NAME};
 
@@ -59,6 +61,7 @@ read_stream(StoreRow *row)
 	stream->ranges = DatumGetBool(row_get(row));
 	spec->time_column = row_get_text(row);
 	spec->window = DatumGetInt64(row_get(row));
+	statistic_complete_spec(stream);
 	return stream;
 }
 
@@ -449,9 +452,11 @@ monitor_question(const MonitorDefinition *monitor, const StreamDefinition *strea
 	static const GmsFunction functions[] = {[MONITOR_SELF_JOIN] = GMS_SELF_JOIN,
 											[MONITOR_JOIN] = GMS_JOIN,
 											[MONITOR_RANGE] = GMS_COUNT,
-											[MONITOR_SKETCHED_RANGE] = GMS_LINEAR};
+											[MONITOR_SKETCHED_RANGE] = GMS_LINEAR,
+											[MONITOR_STATISTIC] = GMS_STATISTIC};
 	Question question = {.protocol = monitor->protocol,
 						 .function = functions[monitor->kind],
+						 .program = stream->spec.program,
 						 .tolerance = monitor->only_alerts ? COARSE_TOLERANCE : monitor->tolerance,
 						 .only_alerts = monitor->only_alerts,
 						 .shape = spec_vector_shape(monitor_input(monitor, stream)),

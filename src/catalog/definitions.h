@@ -37,7 +37,8 @@ typedef enum MonitorKind
 	MONITOR_SELF_JOIN,
 	MONITOR_JOIN,
 	MONITOR_RANGE,
-	MONITOR_SKETCHED_RANGE
+	MONITOR_SKETCHED_RANGE,
+	MONITOR_STATISTIC
 } MonitorKind;
 
 typedef struct MonitorDefinition

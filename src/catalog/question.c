@@ -6,7 +6,9 @@
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 
+#include "catalog/statistic.h"
 #include "catalog/wire.h"
+#include "core/statistic/rounds.h"
 #include "type/key.h"
 
 void
@@ -19,6 +21,8 @@ question_put(GmsBuffer *out, const Question *question)
 	gms_put_signed(out, question->seed);
 	gms_put_signed(out, question->low);
 	gms_put_signed(out, question->high);
+	if (question->function == GMS_STATISTIC)
+		wire_put_text(out, question->program);
 }
 
 Question
@@ -27,36 +31,45 @@ question_get(GmsReader *in)
 	Question question = {0};
 
 	question.protocol = wire_get_required_text(in);
-	question.function = (GmsFunction) gms_get_bounded(in, GMS_COUNT);
+	question.function = (GmsFunction) gms_get_bounded(in, GMS_STATISTIC);
 	question.tolerance = gms_get_double(in);
 	question.shape = wire_get_shape(in);
 	question.seed = gms_get_signed(in);
 	question.low = gms_get_signed(in);
 	question.high = gms_get_signed(in);
+	if (question.function == GMS_STATISTIC)
+		question.program = wire_get_required_text(in);
 	in->failed |= question.function == GMS_COUNT && gms_shape_counters(question.shape) != 1;
 	return question;
 }
 
-static char *
-protocol_names(void)
+static const GmsProtocol *
+find_protocol(const Question *question)
 {
+	return question->program ? gms_statistic_protocol_find(question->protocol)
+							 : gms_protocol_find(question->protocol);
+}
+
+static char *
+protocol_names(const Question *question)
+{
+	const char *(*name)(int) = question->program ? gms_statistic_protocol_name : gms_protocol_name;
 	StringInfoData names;
 
 	initStringInfo(&names);
-	for (int i = 0; gms_protocol_name(i); i++)
-		appendStringInfo(&names, "%s'%s'", i > 0 ? ", " : "", gms_protocol_name(i));
+	for (int i = 0; name(i); i++)
+		appendStringInfo(&names, "%s'%s'", i > 0 ? ", " : "", name(i));
 	return names.data;
 }
 
 void
 question_check(const Question *question)
 {
-	if (!gms_protocol_find(question->protocol))
+	if (!find_protocol(question))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("unknown protocol \"%s\"", question->protocol),
-				errhint("The protocols are %s.", protocol_names()));
-	if (question->only_alerts &&
-		!gms_protocol_can_move_thresholds(gms_protocol_find(question->protocol)))
+				errhint("The protocols are %s.", protocol_names(question)));
+	if (question->only_alerts && !gms_protocol_can_move_thresholds(find_protocol(question)))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("protocol \"%s\" needs a tolerance", question->protocol),
 				errhint("The default protocol can watch alerts alone."));
@@ -104,7 +117,8 @@ GmsProblem
 question_problem(const Question *question)
 {
 	question_check(question);
-	return (GmsProblem){.protocol = gms_protocol_find(question->protocol),
+	return (GmsProblem){.protocol = find_protocol(question),
+						.formula = question->program ? statistic_for(question) : NULL,
 						.function = question->function,
 						.shape = question->shape,
 						.tolerance = question->tolerance,
@@ -133,6 +147,8 @@ problem_solve(const GmsProblem *problem, const int64 *const *inputs)
 		case GMS_COUNT:
 			answer.estimate = (double) inputs[0][0];
 			break;
+		case GMS_STATISTIC:
+			return statistic_solve(problem->formula, inputs[0]);
 	}
 	answer.low = answer.high = answer.estimate;
 	return answer;
@@ -148,7 +164,7 @@ problem_constant_size(const GmsProblem *problem)
 static GmsInterval
 sketch_error(const GmsProblem *problem, const GmsAnswer *answer, double constant_size, double value)
 {
-	if (problem->function == GMS_COUNT)
+	if (problem->function == GMS_COUNT || problem->function == GMS_STATISTIC)
 		return (GmsInterval){value, value, value};
 	if (problem->function == GMS_SELF_JOIN)
 		return gms_self_join_interval(Max(value, 0), problem->shape, CONFIDENCE);
@@ -166,6 +182,8 @@ problem_interval(const GmsProblem *problem, const GmsAnswer *answer, double cons
 		sketch_error(problem, answer, constant_size, Min(answer->low, answer->estimate)).low,
 		sketch_error(problem, answer, constant_size, Max(answer->high, answer->estimate)).high};
 
+	if (problem->function == GMS_STATISTIC)
+		return statistic_interval(answer);
 	if (problem->function == GMS_COUNT)
 	{
 		interval.low = Min(ceil(interval.low), interval.estimate);
@@ -184,5 +202,7 @@ problem_fresh_interval(const GmsProblem *problem, const int64 *const *inputs, bo
 		sketch_error(problem, &answer, problem_constant_size(problem), answer.estimate),
 		gms_mean_join_size(inputs[0], right, problem->shape), problem->shape);
 
+	if (problem->function == GMS_STATISTIC)
+		return statistic_interval(&answer);
 	return has_weights ? interval : gms_interval_of_count(interval);
 }

@@ -19,6 +19,7 @@ typedef struct Question
 {
 	const char *protocol;
 	GmsFunction function;
+	const char *program; /* for GMS_STATISTIC */
 	double tolerance;
 	GmsShape shape;
 	int64 seed;

@@ -58,9 +58,21 @@ row_put_bytes(StoreRow *row, const void *bytes, size_t size)
 void
 row_put_interval(StoreRow *row, GmsInterval interval)
 {
-	row_put(row, Float8GetDatum(interval.estimate));
-	row_put(row, Float8GetDatum(interval.low));
-	row_put(row, Float8GetDatum(interval.high));
+	row_put_nullable(row, Float8GetDatum(interval.estimate), gms_interval_is_null(interval));
+	row_put_nullable(row, Float8GetDatum(interval.low), gms_interval_is_null(interval));
+	row_put_nullable(row, Float8GetDatum(interval.high), gms_interval_is_null(interval));
+}
+
+GmsInterval
+row_get_interval(StoreRow *row)
+{
+	bool is_null = row_next_is_null(row);
+	GmsInterval interval;
+
+	interval.estimate = DatumGetFloat8(row_get(row));
+	interval.low = DatumGetFloat8(row_get(row));
+	interval.high = DatumGetFloat8(row_get(row));
+	return is_null ? GMS_NULL_INTERVAL : interval;
 }
 
 void

@@ -8,7 +8,7 @@
 #include "nodes/pg_list.h"
 
 #include "core/bytes.h"
-#include "core/estimate.h"
+#include "core/null_interval.h"
 
 #define STORE_MAX_COLUMNS 24
 
@@ -34,6 +34,7 @@ extern void row_put_list(StoreRow *row, const List *list, Oid element_type);
 /* NULL reads as zero, a NULL pointer or an empty list. */
 extern bool row_next_is_null(const StoreRow *row);
 extern Datum row_get(StoreRow *row);
+extern GmsInterval row_get_interval(StoreRow *row);
 extern char *row_get_text(StoreRow *row);
 extern GmsReader row_get_bytes(StoreRow *row);
 extern List *row_get_list(StoreRow *row);

@@ -34,6 +34,7 @@ spec_put(GmsBuffer *out, const Spec *spec)
 	wire_put_text(out, spec->key);
 	wire_put_text(out, spec->filter);
 	wire_put_text(out, spec->weight);
+	wire_put_text(out, spec->program);
 	foreach(cell, spec->settings)
 		wire_put_text(out, lfirst(cell));
 	wire_put_shape(out, spec->shape);
@@ -74,6 +75,7 @@ spec_get(GmsReader *in)
 	spec->key = wire_get_required_text(in);
 	spec->filter = wire_get_text(in);
 	spec->weight = wire_get_text(in);
+	spec->program = wire_get_text(in);
 	for (size_t i = 0; i < lengthof(authors_settings); i++)
 		spec->settings = lappend(spec->settings, wire_get_required_text(in));
 	spec->shape = wire_get_shape(in);
@@ -112,7 +114,7 @@ spec_sketch_shape(const Spec *spec)
 {
 	if (spec->kind == SUMMARY_HISTOGRAM)
 		return (GmsShape){1, HISTOGRAM_WIDTH};
-	return spec->kind == SUMMARY_SKETCH ? spec->shape : (GmsShape){0, 0};
+	return spec->kind == SUMMARY_RANGE ? (GmsShape){0, 0} : spec->shape;
 }
 
 GmsShape

@@ -16,6 +16,7 @@
 typedef enum SummaryKind
 {
 	SUMMARY_SKETCH,
+	SUMMARY_STATISTIC, /* the sums that its key, a formula, needs; see catalog/statistic.h */
 	SUMMARY_RANGE,	  /* only the total weight of the rows whose key is within the bounds */
 	SUMMARY_HISTOGRAM /* the rows in each bucket of the node's own edges; see capture/edges.h */
 } SummaryKind;
@@ -36,6 +37,7 @@ typedef struct Spec
 	char *key;
 	char *filter;
 	char *weight;
+	char *program;	/* the key family that a statistic must have; NULL while that is being asked */
 	List *settings; /* the author's search_path and so on, which give the SQL text its meaning */
 	GmsShape shape;
 	int64 seed;

@@ -63,7 +63,9 @@ describe_change(const AlertDefinition *alert, const AlertChange *change)
 		is_firing_after(change->number) ? "true" : "false",
 		JsonEncodeDateTime(NULL, TimestampTzGetDatum(change->at), TIMESTAMPTZOID, NULL));
 	if (alert->notify_estimate)
-		appendStringInfo(&json, ", \"estimate\": %s", float8out_internal(change->estimate));
+		appendStringInfo(&json,
+						 isinf(change->estimate) ? ", \"estimate\": \"%s\"" : ", \"estimate\": %s",
+						 float8out_internal(change->estimate));
 	appendStringInfoChar(&json, '}');
 	return json.data;
 }

@@ -4,6 +4,7 @@
 #include "utils/timestamp.h"
 
 #include "catalog/access.h"
+#include "catalog/statistic.h"
 #include "coordinator/checks.h"
 #include "core/counter_codec.h"
 #include "support/guard.h"
@@ -103,14 +104,20 @@ fresh_answer(const MonitorDefinition *monitor)
 	return answer;
 }
 
-StreamDefinition *
-stream_to_read(FunctionCallInfo fcinfo, int argument)
+static StreamDefinition *
+owned_stream(FunctionCallInfo fcinfo, int argument)
 {
 	StreamDefinition *stream = stream_named(required_text(fcinfo, argument, "the stream's name"));
 
 	check_ownership(stream->owner, "stream", stream->name);
 	wake_coordinator();
 	return stream;
+}
+
+StreamDefinition *
+stream_to_read(FunctionCallInfo fcinfo, int argument)
+{
+	return stream_with_sketch(owned_stream(fcinfo, argument));
 }
 
 PG_FUNCTION_INFO_V1(gmsketch_stream_sketch);
@@ -153,7 +160,7 @@ PG_FUNCTION_INFO_V1(gmsketch_verify);
 Datum
 gmsketch_verify(PG_FUNCTION_ARGS)
 {
-	const StreamDefinition *stream = stream_to_read(fcinfo, 0);
+	const StreamDefinition *stream = owned_stream(fcinfo, 0);
 	const char *problems[MAX_NODES + 1] = {0};
 	List *calls = NIL;
 	ListCell *spec;

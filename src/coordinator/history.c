@@ -15,9 +15,7 @@ load_point(int64 monitor, int slot)
 		return NULL;
 	point = palloc(sizeof *point);
 	point->at = DatumGetTimestampTz(row_get(&scan.row));
-	point->interval.estimate = DatumGetFloat8(row_get(&scan.row));
-	point->interval.low = DatumGetFloat8(row_get(&scan.row));
-	point->interval.high = DatumGetFloat8(row_get(&scan.row));
+	point->interval = row_get_interval(&scan.row);
 	store_end(&scan);
 	return point;
 }
@@ -39,12 +37,6 @@ save_point(int64 monitor, int slot, const HistoryPoint *point)
 	record_replace(TABLE_HISTORY_POINT, &row);
 }
 
-static bool
-intervals_equal(GmsInterval left, GmsInterval right)
-{
-	return left.estimate == right.estimate && left.low == right.low && left.high == right.high;
-}
-
 void
 history_record(const Answer *answer)
 {
@@ -53,7 +45,7 @@ history_record(const Answer *answer)
 	int slots[GMS_RINGS];
 	int count;
 
-	if (answer->as_of == 0 || (old && intervals_equal(old->interval, next.interval)))
+	if (answer->as_of == 0 || (old && gms_intervals_equal(old->interval, next.interval)))
 		return;
 	count = old ? gms_thinning_slots(old->at / USECS_PER_SEC, next.at / USECS_PER_SEC, slots) : 0;
 	for (int i = 0; i < count; i++)

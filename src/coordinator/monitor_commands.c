@@ -12,12 +12,13 @@
 
 #include "catalog/access.h"
 #include "catalog/alert_definition.h"
+#include "catalog/statistic.h"
 #include "coordinator/checks.h"
-#include "coordinator/monitor_commands.h"
+#include "coordinator/commands.h"
 #include "support/random_id.h"
 
 /* `options` is the number of the argument `tolerance`, which `protocol` follows. */
-static MonitorDefinition
+MonitorDefinition
 begin_monitor(FunctionCallInfo fcinfo, const char *command, MonitorKind kind, int options)
 {
 	MonitorDefinition monitor = {.name = required_text(fcinfo, 0, "name"),
@@ -40,10 +41,10 @@ add_input(MonitorDefinition *monitor, FunctionCallInfo fcinfo, int argument)
 
 	check_ownership(stream->owner, "stream", stream->name);
 	monitor->streams = lappend(monitor->streams, stream->name);
-	return stream;
+	return stream_with_sketch(stream);
 }
 
-static Datum
+Datum
 finish_monitor(const MonitorDefinition *monitor, const StreamDefinition *stream)
 {
 	Question question = monitor_question(monitor, stream);

@@ -8,7 +8,7 @@
 
 #include "coordinator/checks.h"
 #include "coordinator/fresh.h"
-#include "coordinator/monitor_commands.h"
+#include "coordinator/commands.h"
 #include "node/histogram.h"
 
 /* More rows than a node can have, yet few enough to be summed over every node. */

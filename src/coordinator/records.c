@@ -43,9 +43,7 @@ answer_load(int64 monitor, Answer *answer)
 	if (!record_find(&scan, TABLE_ANSWER, monitor))
 		return false;
 	answer->monitor = monitor;
-	answer->interval.estimate = DatumGetFloat8(row_get(&scan.row));
-	answer->interval.low = DatumGetFloat8(row_get(&scan.row));
-	answer->interval.high = DatumGetFloat8(row_get(&scan.row));
+	answer->interval = row_get_interval(&scan.row);
 	answer->as_of = DatumGetTimestampTz(row_get(&scan.row));
 	answer->nodes_current = DatumGetInt32(row_get(&scan.row));
 	answer->nodes_total = DatumGetInt32(row_get(&scan.row));
@@ -59,9 +57,7 @@ answer_put(StoreRow *row, const Answer *answer)
 {
 	bool unknown = answer->as_of == 0;
 
-	row_put_nullable(row, Float8GetDatum(answer->interval.estimate), unknown);
-	row_put_nullable(row, Float8GetDatum(answer->interval.low), unknown);
-	row_put_nullable(row, Float8GetDatum(answer->interval.high), unknown);
+	row_put_interval(row, unknown ? GMS_NULL_INTERVAL : answer->interval);
 	row_put_nullable(row, TimestampTzGetDatum(answer->as_of), unknown);
 	row_put(row, Int32GetDatum(answer->nodes_current));
 	row_put(row, Int32GetDatum(answer->nodes_total));

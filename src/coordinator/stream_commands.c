@@ -9,6 +9,7 @@
 #include "catalog/alert_definition.h"
 #include "catalog/shards.h"
 #include "coordinator/checks.h"
+#include "coordinator/commands.h"
 #include "support/random_id.h"
 #include "type/sketch_value.h"
 
@@ -30,7 +31,7 @@ choose_nodes(StreamDefinition *stream, FunctionCallInfo fcinfo, int argument)
 }
 
 /* Takes the arguments time_column and time_window. A NULL leaves the spec as it is. */
-static void
+void
 choose_window(Spec *spec, FunctionCallInfo fcinfo, int argument)
 {
 	if (!PG_ARGISNULL(argument))
@@ -50,7 +51,7 @@ lacks_table(const Call *call)
 						   call->error->sqlerrcode == ERRCODE_WRONG_OBJECT_TYPE);
 }
 
-static void
+void
 check_new_stream(StreamDefinition *stream)
 {
 	List *calls;
@@ -159,6 +160,7 @@ count_afresh(StreamDefinition *stream)
 	ListCell *cell;
 
 	stream->spec.generation = random_id();
+	stream->spec.program = NULL;
 	stream->paused = false;
 	calls = calls_about(stream, stream_strictest_spec(stream), REQUEST_CHECK);
 	calls_attempt(calls);

@@ -277,7 +277,7 @@ tracker_answer(Tracker *tracker)
 		as_of = Min(as_of, seat->current_at);
 	}
 	if (answer->nodes_total == 0)
-		answer->interval = (GmsInterval){0};
+		answer->interval = tracker->problem.formula ? GMS_NULL_INTERVAL : (GmsInterval){0};
 	if (answer->nodes_total == 0 || (tracker->latest.complete && as_of != 0))
 		answer->as_of = as_of;
 	return answer;
@@ -288,7 +288,8 @@ tracker_answer(Tracker *tracker)
 static bool
 watches_thresholds(const Question *question)
 {
-	return question->only_alerts || question->function == GMS_COUNT;
+	return question->only_alerts || question->function == GMS_COUNT ||
+		   question->function == GMS_STATISTIC;
 }
 
 void
@@ -314,7 +315,7 @@ tracker_firm_estimate(const Tracker *tracker, double *estimate)
 {
 	*estimate = tracker->answer.interval.estimate;
 	return tracker->all_current && tracker->latest.complete && tracker->latest.settled &&
-		   !tracker->stirred;
+		   !tracker->stirred && !isnan(*estimate);
 }
 
 static void
@@ -341,9 +342,7 @@ is_news(const Answer *answer, const Answer *saved)
 		   answer->nodes_current != saved->nodes_current ||
 		   answer->nodes_total != saved->nodes_total ||
 		   (answer->as_of == 0) != (saved->as_of == 0) ||
-		   answer->interval.estimate != saved->interval.estimate ||
-		   answer->interval.low != saved->interval.low ||
-		   answer->interval.high != saved->interval.high;
+		   !gms_intervals_equal(answer->interval, saved->interval);
 }
 
 void

@@ -22,7 +22,8 @@ typedef enum GmsFunction
 	GMS_SELF_JOIN = 0, /* the squared length of input 0 */
 	GMS_JOIN = 1,	   /* the inner product of inputs 0 and 1 */
 	GMS_LINEAR = 2,	   /* the inner product of input 0 and `constant` */
-	GMS_COUNT = 3	   /* input 0 itself, of shape 1 by 1; changed only by gms_site_set */
+	GMS_COUNT = 3,	   /* input 0 itself, of shape 1 by 1; changed only by gms_site_set */
+	GMS_STATISTIC = 4  /* `formula` of input 0; its protocols are in core/statistic/rounds.h */
 } GmsFunction;
 
 typedef struct GmsProtocol GmsProtocol;
@@ -35,6 +36,8 @@ typedef struct GmsProblem
 	GmsShape shape;
 	double tolerance;		 /* |estimate - value| <= tolerance * |value| */
 	const int64_t *constant; /* for GMS_LINEAR; outlives the site or coordinator */
+
+	const struct GmsFormula *formula; /* for GMS_STATISTIC; so does this */
 
 	/*
 	 * A protocol also keeps the estimate on the value's side of each threshold, and
@@ -49,6 +52,7 @@ typedef struct GmsAnswer
 {
 	bool complete; /* every site has contributed; if not, the rest means nothing */
 	bool settled;  /* no exchange is under way, so the tolerance holds if nothing is in flight */
+	bool is_null;  /* only a statistic can be; the numbers are then NaN */
 	double estimate;
 	double low; /* while settled, the value lies between these */
 	double high;

@@ -56,7 +56,8 @@ gms_protocol_name(int index)
 bool
 gms_protocol_can_move_thresholds(const GmsProtocol *protocol)
 {
-	return protocol->quadratic.site == &gms_auto_site;
+	/* Only the protocols for statistics have no linear methods. */
+	return protocol->quadratic.site == &gms_auto_site || !protocol->linear.site;
 }
 
 bool
