@@ -6,6 +6,7 @@
 
 #include "capture/shortcuts.h"
 #include "catalog/window.h"
+#include "coordinator/pinning.h"
 #include "support/workers.h"
 
 PG_MODULE_MAGIC;
@@ -17,6 +18,7 @@ void
 _PG_init(void)
 {
 	window_define_settings();
+	pinning_define_settings();
 	MarkGUCPrefixReserved("gmsketch");
 	shortcuts_install();
 	if (process_shared_preload_libraries_in_progress)

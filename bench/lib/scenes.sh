@@ -23,6 +23,7 @@ create_hundred_monitors() {
 		FROM generate_series(0, 29) i;
 		SELECT gmsketch.monitor_range('range' || i, 's' || i % 10, i, 100 * i)
 		FROM generate_series(1, 30) i"
+	await "$1" "bool_and(pinned > 0 AND counting IS NULL) FROM gmsketch.pins WHERE stream ~ '^s.\$'"
 	await_answers "$1"
 }
 

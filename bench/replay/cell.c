@@ -119,7 +119,7 @@ GmsProblem
 cell_problem(const Cell *cell)
 {
 	GmsProblem problem = {.function = find_function(cell->function),
-						  .shape = {(int) cell->depth, (int) cell->width},
+						  .shape = {(int) cell->depth, (int) cell->width, 0},
 						  .tolerance = cell->tolerance};
 
 	if (!isnan(cell->threshold))
@@ -129,7 +129,7 @@ cell_problem(const Cell *cell)
 		problem.only_thresholds = true;
 	}
 	if (problem.function == GMS_COUNT)
-		problem.shape = (GmsShape){1, 1};
+		problem.shape = (GmsShape){1, 1, 0};
 	if (!gms_shape_is_valid(problem.shape))
 		fail("too many counters", "depth and width");
 	return problem;

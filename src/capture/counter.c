@@ -31,6 +31,7 @@ struct Evaluator
 {
 	Summary summary; /* only its author and its spec's settings */
 	GmsShape shape;
+	const GmsPinIndex *pins;
 	bool can_fail;
 	bool reads_settings;
 	int column_count;
@@ -127,6 +128,7 @@ evaluator_create(const Expression *expression)
 
 	evaluator->summary = copy_author(expression->summary);
 	evaluator->shape = spec_sketch_shape(expression->summary->spec);
+	evaluator->pins = gms_pin_index_create(spec_pins(expression->summary->spec));
 	evaluator->column_count = list_length(expression->columns);
 	evaluator->row = create_row_slot(expression->columns);
 
@@ -173,10 +175,11 @@ find_bare_key(const Evaluator *evaluator)
 Counter
 counter_empty(Evaluator *evaluator)
 {
-	GmsShape shape = evaluator ? evaluator->shape : (GmsShape){0, 0};
+	GmsShape shape = evaluator ? evaluator->shape : (GmsShape){0, 0, 0};
 
 	return (Counter){.evaluator = evaluator,
 					 .bare_key = find_bare_key(evaluator),
+					 .pins = evaluator ? evaluator->pins : NULL,
 					 .delta = delta_empty(shape),
 					 .timeline = timeline_empty(shape, evaluator ? evaluator->window : 0),
 					 .spoiled = evaluator == NULL};
@@ -266,6 +269,7 @@ count_row_at_hand(Evaluator *evaluator, Counter *counter, int sign)
 					 evaluator->pane);
 		return;
 	}
+	hash = gms_pin_alias(evaluator->pins, hash);
 
 	if (unlikely(weight > MAX_TOTAL_WEIGHT || weight < -MAX_TOTAL_WEIGHT))
 	{

@@ -24,6 +24,7 @@ typedef struct Counter
 {
 	Evaluator *evaluator;
 	KeyPart *bare_key; /* set if the key is one column, with no filter, weight or window */
+	const GmsPinIndex *pins;
 	Delta delta;
 	Timeline timeline; /* with a window, the rows' keys and weights go here */
 	DeferredRow *deferred;
@@ -59,7 +60,9 @@ counter_add_row(Counter *counter, TupleTableSlot *slot, const AttrNumber *column
 	key = slot_getattr(slot, columns[0], &isnull);
 	if (isnull)
 		return;
-	delta_add_key(&counter->delta, counter->bare_key->hash(counter->bare_key, key), sign);
+	delta_add_key(&counter->delta,
+				  gms_pin_alias(counter->pins, counter->bare_key->hash(counter->bare_key, key)),
+				  sign);
 	counter->delta.totals[TOTAL_WEIGHT] += (uint64) sign;
 }
 

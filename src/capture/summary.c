@@ -35,13 +35,34 @@ read_summary(StoreScan *scan)
 	return summary;
 }
 
+Summary *
+summary_with_other_pins(const Spec *spec, Oid author)
+{
+	ListCell *cell;
+
+	foreach(cell, summaries_load())
+	{
+		Summary *kin = lfirst(cell);
+		Spec repinned = *spec;
+
+		repinned.pins = kin->spec->pins;
+		if (kin->spec->stream == spec->stream && kin->id == spec_id(&repinned, author))
+			return kin;
+	}
+	return NULL;
+}
+
 /* So a rebuild or a new range follows the renames that its stream has followed. */
 static Binding
 borrow_binding(const Spec *spec, Oid author)
 {
+	const Summary *twin = spec_pins(spec).count > 0 ? summary_with_other_pins(spec, author) : NULL;
 	Binding binding = {0};
 	ListCell *cell;
 
+	/* No user asks for new pins, so they must agree to nobody's functions afresh. */
+	if (twin)
+		return twin->binding;
 	foreach(cell, summaries_load())
 	{
 		const Summary *kin = lfirst(cell);

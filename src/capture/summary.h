@@ -34,6 +34,9 @@ typedef struct Summary
 /* The stored summary for this spec, or else a new one that is not stored. */
 extern Summary *summary_for(Spec *spec, Oid author);
 
+/* A stored summary that counts the same rows into the same sketch, or NULL. */
+extern Summary *summary_with_other_pins(const Spec *spec, Oid author);
+
 /* Reads what spec_put_authored wrote. Unless that is trusted, the author is the current user. */
 extern Summary *summary_get(GmsReader *in, bool trusted, uint64 *handle);
 

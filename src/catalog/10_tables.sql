@@ -83,6 +83,12 @@ CREATE TABLE gmsketch.stream_state (
 	last_error text
 );
 
+CREATE TABLE gmsketch.pin_set (
+	stream bigint PRIMARY KEY,
+	pins bytea NOT NULL,
+	next_pins bytea NOT NULL
+);
+
 CREATE TABLE gmsketch.contribution (
 	id bigint PRIMARY KEY,
 	as_of timestamptz NOT NULL,

@@ -11,6 +11,7 @@
 #include "catalog/shards.h"
 #include "catalog/alert_definition.h"
 #include "catalog/statistic.h"
+#include "catalog/pin_set.h"
 #include "catalog/wire.h"
 #include "compat.h"
 #include "support/locks.h"
@@ -62,6 +63,7 @@ read_stream(StoreRow *row)
 	spec->time_column = row_get_text(row);
 	spec->window = DatumGetInt64(row_get(row));
 	statistic_complete_spec(stream);
+	pin_set_load(stream);
 	return stream;
 }
 
@@ -334,7 +336,8 @@ uint64
 definitions_generation(void)
 {
 	return store_generation(TABLE_NODE) + store_generation(TABLE_STREAM) +
-		   store_generation(TABLE_MONITOR) + store_generation(TABLE_ALERT);
+		   store_generation(TABLE_MONITOR) + store_generation(TABLE_ALERT) +
+		   store_generation(TABLE_PIN_SET);
 }
 
 bool

@@ -30,6 +30,7 @@ typedef struct StreamDefinition
 	Oid sharded_table; /* if the relation has partitions on nodes; see catalog/shards.h */
 	List *placement;   /* its shards' places, once they have been looked up */
 	bool ranges;	   /* its nodes keep a histogram beside the sketch */
+	GmsPins next_pins; /* the nodes are counting these, to replace those of the spec */
 } StreamDefinition;
 
 typedef enum MonitorKind

@@ -1,13 +1,12 @@
 #include "catalog/question.h"
 
-#include <math.h>
-
 #include "catalog/pg_type.h"
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 
 #include "catalog/statistic.h"
 #include "catalog/wire.h"
+#include "core/answer.h"
 #include "core/statistic/rounds.h"
 #include "type/key.h"
 
@@ -18,6 +17,7 @@ question_put(GmsBuffer *out, const Question *question)
 	gms_put_varint(out, question->function);
 	gms_put_double(out, question->tolerance);
 	wire_put_shape(out, question->shape);
+	gms_put_varint(out, question->shape.pinned);
 	gms_put_signed(out, question->seed);
 	gms_put_signed(out, question->low);
 	gms_put_signed(out, question->high);
@@ -34,6 +34,7 @@ question_get(GmsReader *in)
 	question.function = (GmsFunction) gms_get_bounded(in, GMS_STATISTIC);
 	question.tolerance = gms_get_double(in);
 	question.shape = wire_get_shape(in);
+	question.shape.pinned = (int) gms_get_bounded(in, question.shape.width - 1);
 	question.seed = gms_get_signed(in);
 	question.low = gms_get_signed(in);
 	question.high = gms_get_signed(in);
@@ -126,34 +127,6 @@ question_problem(const Question *question)
 							question->function == GMS_LINEAR ? sketch_of_range(question) : NULL};
 }
 
-GmsAnswer
-problem_solve(const GmsProblem *problem, const int64 *const *inputs)
-{
-	GmsAnswer answer = {.complete = true, .settled = true};
-
-	for (int i = 0; i < gms_function_inputs(problem->function); i++)
-		answer.self_join[i] = gms_join_size(inputs[i], inputs[i], problem->shape);
-	switch (problem->function)
-	{
-		case GMS_SELF_JOIN:
-			answer.estimate = answer.self_join[0];
-			break;
-		case GMS_JOIN:
-			answer.estimate = gms_join_size(inputs[0], inputs[1], problem->shape);
-			break;
-		case GMS_LINEAR:
-			answer.estimate = gms_join_size(inputs[0], problem->constant, problem->shape);
-			break;
-		case GMS_COUNT:
-			answer.estimate = (double) inputs[0][0];
-			break;
-		case GMS_STATISTIC:
-			return statistic_solve(problem->formula, inputs[0]);
-	}
-	answer.low = answer.high = answer.estimate;
-	return answer;
-}
-
 double
 problem_constant_size(const GmsProblem *problem)
 {
@@ -161,48 +134,20 @@ problem_constant_size(const GmsProblem *problem)
 							 : 0;
 }
 
-static GmsInterval
-sketch_error(const GmsProblem *problem, const GmsAnswer *answer, double constant_size, double value)
-{
-	if (problem->function == GMS_COUNT || problem->function == GMS_STATISTIC)
-		return (GmsInterval){value, value, value};
-	if (problem->function == GMS_SELF_JOIN)
-		return gms_self_join_interval(Max(value, 0), problem->shape, CONFIDENCE);
-	return gms_join_interval(value, answer->self_join[0],
-							 problem->constant ? constant_size : answer->self_join[1],
-							 problem->shape, CONFIDENCE);
-}
-
 GmsInterval
 problem_interval(const GmsProblem *problem, const GmsAnswer *answer, double constant_size,
 				 bool has_weights)
 {
-	GmsInterval interval = {
-		answer->estimate,
-		sketch_error(problem, answer, constant_size, Min(answer->low, answer->estimate)).low,
-		sketch_error(problem, answer, constant_size, Max(answer->high, answer->estimate)).high};
+	GmsInterval interval = gms_answer_interval(problem, answer, constant_size, CONFIDENCE);
 
-	if (problem->function == GMS_STATISTIC)
-		return statistic_interval(answer);
-	if (problem->function == GMS_COUNT)
-	{
-		interval.low = Min(ceil(interval.low), interval.estimate);
-		interval.high = Max(floor(interval.high), interval.estimate);
-	}
-	return has_weights ? interval : gms_interval_of_count(interval);
+	return has_weights || problem->function == GMS_STATISTIC ? interval
+															 : gms_interval_of_count(interval);
 }
 
 GmsInterval
 problem_fresh_interval(const GmsProblem *problem, const int64 *const *inputs, bool has_weights)
 {
-	GmsAnswer answer = problem_solve(problem, inputs);
-	const int64 *right =
-		problem->constant ? problem->constant : inputs[gms_function_inputs(problem->function) - 1];
-	GmsInterval interval = gms_interval_given_mean(
-		sketch_error(problem, &answer, problem_constant_size(problem), answer.estimate),
-		gms_mean_join_size(inputs[0], right, problem->shape), problem->shape);
+	GmsAnswer answer = gms_exact_answer(problem, inputs);
 
-	if (problem->function == GMS_STATISTIC)
-		return statistic_interval(&answer);
-	return has_weights ? interval : gms_interval_of_count(interval);
+	return problem_interval(problem, &answer, problem_constant_size(problem), has_weights);
 }

@@ -38,9 +38,6 @@ extern GmsProblem question_problem(const Question *question);
 /* The key family that a range must have, to be answered from a sketch. */
 extern const char *sketched_range_family(void);
 
-/* The answer that a protocol with no tolerance would give. */
-extern GmsAnswer problem_solve(const GmsProblem *problem, const int64 *const *inputs);
-
 /* The self-join size of the problem's constant, or zero. */
 extern double problem_constant_size(const GmsProblem *problem);
 

@@ -42,6 +42,8 @@ spec_put(GmsBuffer *out, const Spec *spec)
 	gms_put_varint(out, list_length(spec->shards));
 	foreach(cell, spec->shards)
 		wire_put_text(out, lfirst(cell));
+	if (spec->kind == SUMMARY_SKETCH)
+		gms_pins_put(out, spec->pins);
 	put_bound(out, &spec->low);
 	put_bound(out, &spec->high);
 	wire_put_text(out, spec->time_column);
@@ -82,6 +84,8 @@ spec_get(GmsReader *in)
 	spec->seed = gms_get_signed(in);
 	for (uint64 shards = gms_get_bounded(in, gms_remaining(in)); shards > 0; shards--)
 		spec->shards = lappend(spec->shards, wire_get_required_text(in));
+	if (spec->kind == SUMMARY_SKETCH)
+		spec->pins = gms_pins_get(in, spec->shape);
 	get_bound(in, &spec->low);
 	get_bound(in, &spec->high);
 	spec->time_column = wire_get_text(in);
@@ -113,14 +117,17 @@ GmsShape
 spec_sketch_shape(const Spec *spec)
 {
 	if (spec->kind == SUMMARY_HISTOGRAM)
-		return (GmsShape){1, HISTOGRAM_WIDTH};
-	return spec->kind == SUMMARY_RANGE ? (GmsShape){0, 0} : spec->shape;
+		return (GmsShape){1, HISTOGRAM_WIDTH, 0};
+	if (spec->kind == SUMMARY_RANGE)
+		return (GmsShape){0};
+	return gms_pinned_shape(spec->shape, spec_pins(spec));
 }
 
 GmsShape
 spec_vector_shape(const Spec *spec)
 {
-	return spec->kind == SUMMARY_RANGE ? (GmsShape){1, 1} : spec_sketch_shape(spec);
+	return spec->kind == SUMMARY_RANGE ? (GmsShape){1, 1, 0}
+									   : gms_plain_shape(spec_sketch_shape(spec));
 }
 
 List *

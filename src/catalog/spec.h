@@ -8,7 +8,7 @@
 
 #include "catalog/window.h"
 #include "core/bytes.h"
-#include "core/sketch.h"
+#include "core/pins.h"
 
 #define MAX_SQL_TEXT_BYTES 65536
 #define HISTOGRAM_WIDTH 8192
@@ -17,8 +17,8 @@ typedef enum SummaryKind
 {
 	SUMMARY_SKETCH,
 	SUMMARY_STATISTIC, /* the sums that its key, a formula, needs; see catalog/statistic.h */
-	SUMMARY_RANGE,	  /* only the total weight of the rows whose key is within the bounds */
-	SUMMARY_HISTOGRAM /* the rows in each bucket of the node's own edges; see capture/edges.h */
+	SUMMARY_RANGE,	   /* only the total weight of the rows whose key is within the bounds */
+	SUMMARY_HISTOGRAM  /* the rows in each bucket of the node's own edges; see capture/edges.h */
 } SummaryKind;
 
 typedef struct Bound
@@ -41,6 +41,7 @@ typedef struct Spec
 	List *settings; /* the author's search_path and so on, which give the SQL text its meaning */
 	GmsShape shape;
 	int64 seed;
+	GmsPins pins; /* only a sketch has them; they change how it is kept, not what readers see */
 	Bound low;
 	Bound high;
 	char *time_column; /* NULL if there is no window */
@@ -56,10 +57,16 @@ extern void spec_put_authored(GmsBuffer *out, const Spec *spec, Oid author);
 /* Equal specs of one author share a summary, and nobody can craft the id of another's. */
 extern uint64 spec_id(const Spec *spec, Oid author);
 
-/* The shape of the summary's sketch, which is 0 by 0 if it has none. */
+/* The shape of the summary's sketch, with its pins, which is 0 by 0 if it has none. */
 extern GmsShape spec_sketch_shape(const Spec *spec);
 /* The shape of the vector that protocols and readers see. */
 extern GmsShape spec_vector_shape(const Spec *spec);
+
+static inline GmsPins
+spec_pins(const Spec *spec)
+{
+	return spec->kind == SUMMARY_SKETCH ? spec->pins : (GmsPins){0};
+}
 
 extern List *spec_current_settings(void);
 /* Both return a level for AtEOXact_GUC. The second makes values print alike everywhere. */

@@ -1,9 +1,7 @@
 #include "catalog/statistic.h"
 
 #include "catalog/wire.h"
-#include "core/null_interval.h"
 #include "core/statistic/sums.h"
-#include "core/statistic/value.h"
 
 static bool
 holds_program(const char *family)
@@ -54,25 +52,4 @@ stream_with_sketch(StreamDefinition *stream)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("stream \"%s\" holds a statistic's sums, not a sketch", stream->name));
 	return stream;
-}
-
-GmsAnswer
-statistic_solve(const GmsFormula *formula, const int64 *counters)
-{
-	GmsValue value = gms_formula_value(formula, counters);
-
-	return (GmsAnswer){.complete = true,
-					   .settled = true,
-					   .is_null = value.is_null,
-					   .estimate = value.number,
-					   .low = value.number,
-					   .high = value.number};
-}
-
-GmsInterval
-statistic_interval(const GmsAnswer *answer)
-{
-	if (answer->is_null)
-		return GMS_NULL_INTERVAL;
-	return (GmsInterval){answer->estimate, answer->low, answer->high};
 }

@@ -26,7 +26,4 @@ extern void statistic_complete_spec(StreamDefinition *stream);
 /* Raises an error for a statistic's stream, and returns any other. */
 extern StreamDefinition *stream_with_sketch(StreamDefinition *stream);
 
-extern GmsAnswer statistic_solve(const GmsFormula *formula, const int64 *counters);
-extern GmsInterval statistic_interval(const GmsAnswer *answer);
-
 #endif

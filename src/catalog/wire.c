@@ -111,7 +111,7 @@ wire_put_shape(GmsBuffer *out, GmsShape shape)
 GmsShape
 wire_get_shape(GmsReader *in)
 {
-	GmsShape shape;
+	GmsShape shape = {0};
 
 	shape.depth = (int) gms_get_bounded(in, GMS_MAX_DEPTH);
 	shape.width = (int) gms_get_bounded(in, GMS_MAX_WIDTH);

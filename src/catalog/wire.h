@@ -51,6 +51,7 @@ typedef enum RequestKind
 	REQUEST_RANKS,	  /* spec -> identity, then keys that stand for its rows; likewise */
 	REQUEST_ITEMS,	  /* begins top_pairs -> as REQUEST_IDENTIFY, then see node/pair_requests.h */
 	REQUEST_PAIRS,	  /* its later steps, in the same transaction */
+	REQUEST_PROFILE,  /* spec -> its heavy keys, to pin; see core/profile.h */
 	REQUEST_FORGET	  /* coordinator id -> nothing */
 } RequestKind;
 

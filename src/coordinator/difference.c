@@ -25,7 +25,7 @@ gmsketch_difference(PG_FUNCTION_ARGS)
 {
 	const StreamDefinition *left = stream_to_read(fcinfo, 0);
 	const StreamDefinition *right = stream_to_read(fcinfo, 1);
-	Sum sums[] = {{left, &left->spec, NULL}, {right, &right->spec, NULL}};
+	Sum sums[] = {{left, &left->spec, NULL, NULL}, {right, &right->spec, NULL, NULL}};
 	GmsShape shape = left->spec.shape;
 	GmsInterval interval = {0};
 	StoreRow row = {0};

@@ -5,6 +5,7 @@
 
 #include "catalog/access.h"
 #include "catalog/statistic.h"
+#include "catalog/pin_set.h"
 #include "coordinator/checks.h"
 #include "core/counter_codec.h"
 #include "support/guard.h"
@@ -16,6 +17,19 @@ typedef struct Family
 	const char *name;
 	const char *source;
 } Family;
+
+/* A node whose pins have just changed sends none, and then the sum has none. */
+static void
+add_pinned_counts(Sum *sum, GmsReader *reply)
+{
+	int count = spec_pins(sum->spec).count;
+
+	if (count == 0 || !gms_get_bounded(reply, 1))
+		sum->pinned = NULL;
+	else
+		sketch_check_overflow(!gms_counters_decode_add(
+			reply, sum->pinned ? sum->pinned : palloc0(count * sizeof(int64)), count));
+}
 
 static void
 add_reply(Sum *sum, Call *call, Family *family)
@@ -29,6 +43,7 @@ add_reply(Sum *sum, Call *call, Family *family)
 	*family = (Family){name, source};
 	sketch_check_overflow(!gms_counters_decode_add(
 		&call->reply, sum->counters, gms_shape_counters(spec_vector_shape(sum->spec))));
+	add_pinned_counts(sum, &call->reply);
 }
 
 /* Returns the number of nodes that were asked. */
@@ -43,6 +58,7 @@ gather(Sum *sums, int count, const List *nodes, Family *family, const Inquiry *i
 	{
 		stream_check_not_paused(sum->stream);
 		sum->counters = palloc0(gms_shape_counters(spec_vector_shape(sum->spec)) * sizeof(int64));
+		sum->pinned = palloc0(spec_pins(sum->spec).count * sizeof(int64));
 	}
 	foreach(cell, nodes)
 	{
@@ -90,16 +106,23 @@ fresh_answer(const MonitorDefinition *monitor)
 	Answer answer = {.monitor = monitor->id, .as_of = GetCurrentTimestamp()};
 	List *streams = monitor_streams(monitor);
 	Question question = monitor_question(monitor, linitial(streams));
+	GmsPins pins = monitor_pins(monitor, streams);
 	GmsProblem problem = question_problem(&question);
 	const int64 *inputs[GMS_MAX_INPUTS] = {0};
 	Sum sums[GMS_MAX_INPUTS];
 
 	for (int i = 0; i < list_length(streams); i++)
-		sums[i] = (Sum){list_nth(streams, i), monitor_input(monitor, list_nth(streams, i)), NULL};
+		sums[i] =
+			(Sum){list_nth(streams, i), monitor_input(monitor, list_nth(streams, i)), NULL, NULL};
 	answer.nodes_total = gather(sums, list_length(streams), nodes_load(), &(Family){0}, NULL);
 	answer.nodes_current = answer.nodes_total;
+	if (!sums[0].pinned || !sums[list_length(streams) - 1].pinned)
+		pins = (GmsPins){0};
 	for (int i = 0; i < list_length(streams); i++)
-		inputs[i] = sums[i].counters;
+		inputs[i] = pins.count == 0
+						? sums[i].counters
+						: gms_vector_pin(sums[i].counters, question.shape, pins, sums[i].pinned);
+	problem.shape = gms_pinned_shape(question.shape, pins);
 	answer.interval = problem_fresh_interval(&problem, inputs, streams_have_weights(streams));
 	return answer;
 }
@@ -127,7 +150,7 @@ gmsketch_stream_sketch(PG_FUNCTION_ARGS)
 	const StreamDefinition *stream = stream_to_read(fcinfo, 0);
 	const char *node = optional_text(fcinfo, 1, "node");
 	List *nodes = node ? list_make1(node_named(node)) : nodes_load();
-	Sum sum = {stream, &stream->spec, NULL};
+	Sum sum = {stream, &stream->spec, NULL, NULL};
 	Family family = {0};
 
 	if (gather(&sum, 1, nodes, &family, NULL) == 0 && node)

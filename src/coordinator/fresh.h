@@ -12,6 +12,7 @@ typedef struct Sum
 	const StreamDefinition *stream;
 	const Spec *spec;
 	int64 *counters;
+	int64 *pinned; /* the counts of the spec's pins, or NULL */
 } Sum;
 
 /* A request whose reply is that of REQUEST_READ, with more after the counters of each spec. */

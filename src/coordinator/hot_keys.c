@@ -109,7 +109,7 @@ ask_for_keys(const StreamDefinition *stream, int k)
 		.keysize = sizeof(uint64), .entrysize = sizeof(ListedKey), .hcxt = CurrentMemoryContext};
 	KeyReport report = {.by_hash = hash_create("gmsketch heavy keys", MAX_LISTED_KEYS, &control,
 											   HASH_ELEM | HASH_BLOBS | HASH_CONTEXT)};
-	Sum sum = {stream, &stream->spec, NULL};
+	Sum sum = {stream, &stream->spec, NULL, NULL};
 	ListCell *cell;
 
 	fresh_sums(&sum, 1, &(Inquiry){REQUEST_KEYS, k, read_keys, &report});
@@ -200,8 +200,7 @@ top_count(const KeyReport *report)
 	double top = -INFINITY;
 
 	for (int i = 0; i < list_length(report->keys); i++)
-		top = fmax(
-			top, gms_skimmed_count(&report->residue, &report->candidates[i], CONFIDENCE).estimate);
+		top = fmax(top, gms_skimmed_estimate(&report->residue, &report->candidates[i]));
 	return top;
 }
 

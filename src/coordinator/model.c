@@ -4,6 +4,7 @@
 #include "utils/memutils.h"
 
 #include "catalog/shards.h"
+#include "catalog/pin_set.h"
 #include "coordinator/alert_log.h"
 #include "coordinator/history.h"
 #include "coordinator/records.h"
@@ -57,13 +58,16 @@ watch_stream(Model *model, const StreamDefinition *stream, Assignment *assignmen
 	MemoryContext caller;
 
 	*watched = (WatchedStream){stream->id, stream->spec.generation,
-							   MemoryContextStrdup(model->context, stream->family), NIL};
+							   MemoryContextStrdup(model->context, stream->family), NIL,
+							   gms_pins_digest(stream->next_pins)};
 	for (Assignment *at = assignments; at < assignments + list_length(model->links); at++)
 		if (stream_covers(stream, &at->link->node))
 		{
 			StreamPart *part = MemoryContextAlloc(model->context, sizeof *part);
 
-			*part = (StreamPart){at->link, assign(at, stream, &stream->spec), 0};
+			*part = (StreamPart){at->link, assign(at, stream, &stream->spec), 0, 0};
+			if (stream->next_pins.count > 0)
+				part->next_handle = assign(at, stream, stream_next_spec(stream));
 			if (stream->ranges)
 				(void) assign(at, stream, stream_histogram(stream));
 			caller = MemoryContextSwitchTo(model->context);
@@ -98,6 +102,8 @@ plan_tracker(const MonitorDefinition *monitor, const List *inputs, Assignment *a
 
 	plan->monitor = monitor->id;
 	plan->question = monitor_question(monitor, linitial(inputs));
+	plan->question.shape = gms_pinned_shape(plan->question.shape, monitor_pins(monitor, inputs));
+	plan->pins = gms_pins_digest(monitor_pins(monitor, inputs));
 	plan->has_weights = streams_have_weights(inputs);
 	plan->parts = palloc0(nodes * sizeof(Part));
 	for (Assignment *at = assignments; at < assignments + nodes; at++)
@@ -108,6 +114,7 @@ plan_tracker(const MonitorDefinition *monitor, const List *inputs, Assignment *a
 		{
 			const StreamDefinition *stream = list_nth(inputs, input);
 
+			plan->generations[input] = stream->spec.generation;
 			if (stream->paused)
 				plan->hindrance = STATE_PAUSED;
 			if (!stream_covers(stream, &at->link->node))
@@ -134,6 +141,7 @@ compare_plans(const ListCell *left, const ListCell *right)
 static Tracker *
 follow_plan(const TrackerPlan *plan, Tracker *old)
 {
+	bool seamless = old && tracker_differs_only_in_pins(old, plan);
 	Answer last = {0};
 
 	if (old && tracker_follows(old, plan))
@@ -146,7 +154,7 @@ follow_plan(const TrackerPlan *plan, Tracker *old)
 	}
 	else
 		answer_load(plan->monitor, &last);
-	return tracker_create(plan, &last);
+	return tracker_create(plan, &last, seamless && last.state == STATE_READY);
 }
 
 /* Both lists are in the order of the monitors' ids. */
@@ -237,8 +245,9 @@ prune(StoreTable table, const List *wholes, const List *nodes)
 
 	foreach(whole, wholes)
 	{
-		int64 id = table == TABLE_STREAM_STATE ? ((StreamDefinition *) lfirst(whole))->id
-											   : ((MonitorDefinition *) lfirst(whole))->id;
+		int64 id = table == TABLE_STREAM_STATE || table == TABLE_PIN_SET
+					   ? ((StreamDefinition *) lfirst(whole))->id
+					   : ((MonitorDefinition *) lfirst(whole))->id;
 
 		foreach(node, nodes)
 			ids[count++] = part_id(id, ((NodeDefinition *) lfirst(node))->id);
@@ -253,8 +262,9 @@ model_prune_records(const Definitions *definitions)
 	prune(TABLE_CONTRIBUTION, definitions->monitors, definitions->nodes);
 	alert_log_keep_only(definitions->alerts);
 
-	/* The local node's id is zero, so these are the monitors' own ids. */
+	/* The local node's id is zero, so these are the monitors' and streams' own ids. */
 	prune(TABLE_ANSWER, definitions->monitors, list_make1(linitial(definitions->nodes)));
+	prune(TABLE_PIN_SET, definitions->streams, list_make1(linitial(definitions->nodes)));
 }
 
 static SummaryStatus

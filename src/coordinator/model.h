@@ -16,8 +16,9 @@ typedef struct Definitions
 typedef struct StreamPart
 {
 	Link *link;
-	uint64 handle;	/* zero if the stream's owner may not use the node */
-	uint32 written; /* a digest of its row in stream_state */
+	uint64 handle;		/* zero if the stream's owner may not use the node */
+	uint32 written;		/* a digest of its row in stream_state */
+	uint64 next_handle; /* of the summary with the next pins */
 } StreamPart;
 
 typedef struct WatchedStream
@@ -26,6 +27,7 @@ typedef struct WatchedStream
 	int64 generation;
 	const char *family;
 	List *parts;
+	uint64 next_pins; /* their digest, or zero */
 } WatchedStream;
 
 typedef struct Model

@@ -107,7 +107,7 @@ stream_state_save(int64 part, int64 generation, const SummaryStatus *status)
 }
 
 bool
-contribution_load(int64 part, TimestampTz *as_of, int64 *counters, size_t count)
+contribution_load(int64 part, uint64 pins, TimestampTz *as_of, int64 *counters, size_t count)
 {
 	StoreScan scan;
 	GmsReader bytes;
@@ -116,6 +116,7 @@ contribution_load(int64 part, TimestampTz *as_of, int64 *counters, size_t count)
 		return false;
 	*as_of = DatumGetTimestampTz(row_get(&scan.row));
 	bytes = row_get_bytes(&scan.row);
+	bytes.failed = gms_get_varint(&bytes) != pins;
 	memset(counters, 0, count * sizeof *counters);
 	gms_counters_decode_add(&bytes, counters, count);
 	store_end(&scan);
@@ -123,11 +124,12 @@ contribution_load(int64 part, TimestampTz *as_of, int64 *counters, size_t count)
 }
 
 void
-contribution_save(int64 part, TimestampTz as_of, const int64 *counters, size_t count)
+contribution_save(int64 part, uint64 pins, TimestampTz as_of, const int64 *counters, size_t count)
 {
 	GmsBuffer bytes = {0};
 	StoreRow row = {0};
 
+	gms_put_varint(&bytes, pins);
 	gms_counters_encode(&bytes, counters, count);
 	row_put(&row, Int64GetDatum(part));
 	row_put(&row, TimestampTzGetDatum(as_of));

@@ -26,9 +26,12 @@ extern void answer_put(StoreRow *row, const Answer *answer);
 extern bool stream_state_load(int64 part, int64 generation, SummaryStatus *status);
 extern void stream_state_save(int64 part, int64 generation, const SummaryStatus *status);
 
-/* The last known vectors of a node that is out of reach, one after the other. */
-extern bool contribution_load(int64 part, TimestampTz *as_of, int64 *counters, size_t count);
-extern void contribution_save(int64 part, TimestampTz as_of, const int64 *counters, size_t count);
+/* The last known vectors of a node that is out of reach, one after the other, under the pins
+ * with this digest. */
+extern bool contribution_load(int64 part, uint64 pins, TimestampTz *as_of, int64 *counters,
+							  size_t count);
+extern void contribution_save(int64 part, uint64 pins, TimestampTz as_of, const int64 *counters,
+							  size_t count);
 
 /* Deletes the rows of a whole whose parts are numbered from zero. */
 extern void records_delete_parts(StoreTable table, int64 whole, int parts);

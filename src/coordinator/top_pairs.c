@@ -96,7 +96,7 @@ choose_source(TopPairs *top, FunctionCallInfo fcinfo)
 	source->spec.key = required_text(fcinfo, 2, "item");
 	source->spec.filter = optional_text(fcinfo, 6, "filter");
 	source->spec.settings = spec_current_settings();
-	source->spec.shape = (GmsShape){GMS_DEFAULT_DEPTH, GMS_DEFAULT_WIDTH};
+	source->spec.shape = (GmsShape){GMS_DEFAULT_DEPTH, GMS_DEFAULT_WIDTH, 0};
 	choose_nodes(source, fcinfo, 7);
 	stream_find_shards(source);
 	if (OidIsValid(source->sharded_table))

@@ -32,6 +32,8 @@ struct Tracker
 	bool stirred;
 	bool keys_disagree;
 	bool all_current;
+	bool
+		seamless; /* the last tracker's answer still holds, while the nodes' first reports travel */
 	GmsBuffer thresholds; /* of doubles */
 	GmsAnswer latest;
 	Answer answer;
@@ -58,7 +60,8 @@ assume_contribution(Tracker *tracker, int site)
 	Seat *seat = &tracker->seats[site];
 
 	seat->contribution_stored =
-		contribution_load(seat_id(seat), &seat->current_at, counters, input_count(tracker) * size);
+		contribution_load(seat_id(seat), tracker->plan.pins, &seat->current_at, counters,
+						  input_count(tracker) * size);
 	for (int input = 0; seat->contribution_stored && input < input_count(tracker); input++)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(tracker->context);
@@ -70,7 +73,7 @@ assume_contribution(Tracker *tracker, int site)
 }
 
 Tracker *
-tracker_create(const TrackerPlan *plan, const Answer *last)
+tracker_create(const TrackerPlan *plan, const Answer *last, bool seamless)
 {
 	MemoryContext context =
 		AllocSetContextCreate(TopMemoryContext, "gmsketch tracker", ALLOCSET_SMALL_SIZES);
@@ -80,6 +83,7 @@ tracker_create(const TrackerPlan *plan, const Answer *last)
 	tracker->context = context;
 	tracker->plan = *plan;
 	tracker->answer = *last;
+	tracker->seamless = seamless;
 	tracker->answer.monitor = plan->monitor;
 	question_put(&tracker->question, &plan->question);
 	tracker->problem = question_problem(&plan->question);
@@ -122,6 +126,18 @@ tracker_follows(const Tracker *tracker, const TrackerPlan *plan)
 		if (memcmp(&tracker->seats[site].part, &plan->parts[site], sizeof(Part)) != 0)
 			return false;
 	return true;
+}
+
+bool
+tracker_differs_only_in_pins(const Tracker *tracker, const TrackerPlan *plan)
+{
+	bool same = tracker->plan.hindrance == plan->hindrance &&
+				tracker->plan.part_count == plan->part_count &&
+				memcmp(tracker->plan.generations, plan->generations, sizeof plan->generations) == 0;
+
+	for (int site = 0; same && site < plan->part_count; site++)
+		same = tracker->seats[site].part.link == plan->parts[site].link;
+	return same;
 }
 
 static bool
@@ -219,6 +235,7 @@ step_protocol(Tracker *tracker)
 		seat->current = seat->tag != 0 && seat->state == STATE_READY && !tracker->keys_disagree &&
 						gms_coordinator_is_tracking(tracker->coordinator, site);
 		tracker->all_current &= seat->current;
+		tracker->seamless &= seat->state == STATE_READY;
 		message.length = 0;
 		if (seat->tag != 0)
 			gms_coordinator_send(tracker->coordinator, site, &message);
@@ -227,6 +244,7 @@ step_protocol(Tracker *tracker)
 	}
 	gms_buffer_free(&message);
 	MemoryContextSwitchTo(caller);
+	tracker->seamless &= !tracker->all_current;
 
 	/* With no tolerance, what is known of an absent node may be far out, so the answer stands. */
 	if (tracker->latest.complete && !tracker->keys_disagree &&
@@ -268,12 +286,14 @@ tracker_answer(Tracker *tracker)
 
 	for (Seat *seat = tracker->seats; seat < tracker->seats + tracker->plan.part_count; seat++)
 	{
+		bool current = seat->current || (tracker->seamless && seat->state == STATE_READY);
+
 		/* A node's first contribution is exact, even if an exchange has begun since. */
 		if (seat->current && (tracker->latest.settled || seat->current_at == 0))
 			seat->current_at = seat->part.link->health.last_contact;
-		answer->nodes_current += seat->current;
+		answer->nodes_current += current;
 		answer->state =
-			Max(answer->state, seat->current ? STATE_READY : Max(seat->state, STATE_BUILDING));
+			Max(answer->state, current ? STATE_READY : Max(seat->state, STATE_BUILDING));
 		as_of = Min(as_of, seat->current_at);
 	}
 	if (answer->nodes_total == 0)
@@ -318,6 +338,13 @@ tracker_firm_estimate(const Tracker *tracker, double *estimate)
 		   !tracker->stirred && !isnan(*estimate);
 }
 
+const GmsAnswer *
+tracker_latest(const Tracker *tracker, const GmsProblem **problem)
+{
+	*problem = &tracker->problem;
+	return tracker->all_current ? &tracker->latest : NULL;
+}
+
 static void
 save_contribution(Tracker *tracker, int site)
 {
@@ -329,7 +356,8 @@ save_contribution(Tracker *tracker, int site)
 	for (int input = 0; input < input_count(tracker); input++)
 		known &= gms_coordinator_recall(tracker->coordinator, site, input, counters + input * size);
 	if (known)
-		contribution_save(seat_id(seat), seat->current_at, counters, input_count(tracker) * size);
+		contribution_save(seat_id(seat), tracker->plan.pins, seat->current_at, counters,
+						  input_count(tracker) * size);
 	seat->contribution_stored |= known;
 	pfree(counters);
 }

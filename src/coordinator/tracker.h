@@ -18,16 +18,19 @@ typedef struct TrackerPlan
 {
 	int64 monitor;
 	Question question;
+	uint64 pins; /* their digest */
+	int64 generations[GMS_MAX_INPUTS];
 	bool has_weights;
 	SummaryState hindrance; /* STATE_READY unless a stream is paused, or may not use a node */
 	int part_count;
 	Part *parts;
 } TrackerPlan;
 
-/* Until all nodes have reported, it shows `last`. */
-extern Tracker *tracker_create(const TrackerPlan *plan, const Answer *last);
+/* Until all nodes have reported, it shows `last`; if `seamless`, as current. */
+extern Tracker *tracker_create(const TrackerPlan *plan, const Answer *last, bool seamless);
 extern void tracker_destroy(Tracker *tracker);
 extern bool tracker_follows(const Tracker *tracker, const TrackerPlan *plan);
+extern bool tracker_differs_only_in_pins(const Tracker *tracker, const TrackerPlan *plan);
 
 /* Reacts to its links' changes and messages. Returns true if there was anything to react to. */
 extern bool tracker_advance(Tracker *tracker);
@@ -40,6 +43,9 @@ extern void tracker_watch(Tracker *tracker, const double *thresholds, int count)
 
 /* Returns false unless every node is current, and no exchange is under way. */
 extern bool tracker_firm_estimate(const Tracker *tracker, double *estimate);
+
+/* The protocol's own problem and answer. Returns NULL unless every node is current. */
+extern const GmsAnswer *tracker_latest(const Tracker *tracker, const GmsProblem **problem);
 
 /* Writes what has changed since it last did. */
 extern void tracker_save(Tracker *tracker);

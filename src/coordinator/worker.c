@@ -8,6 +8,8 @@
 #include "utils/syscache.h"
 
 #include "catalog/shards.h"
+#include "coordinator/pinning.h"
+#include "coordinator/scout.h"
 #include "coordinator/sentries.h"
 #include "support/guard.h"
 #include "support/locks.h"
@@ -75,6 +77,7 @@ reload_definitions_if_changed(Coordinator *coordinator)
 
 	model_reconcile(&coordinator->model, &definitions);
 	sentries_reconcile(&coordinator->model, &definitions);
+	pinning_reconcile(&coordinator->model, &definitions);
 	if (installed)
 		model_prune_records(&definitions);
 	coordinator->idle = list_length(definitions.nodes) <= 1 && definitions.streams == NIL;
@@ -137,7 +140,8 @@ save_records(Coordinator *coordinator, bool states_changed)
 	bool answers_due = clock_is_due(&coordinator->save_due, SAVE_INTERVAL_MS);
 	ListCell *cell;
 
-	if (!coordinator->installed || !(states_changed || answers_due || sentries_have_news()))
+	if (!coordinator->installed ||
+		!(states_changed || answers_due || sentries_have_news() || scout_is_back()))
 		return;
 	if (!may_use_tables() || coordinator->generation != definitions_generation())
 	{
@@ -150,6 +154,7 @@ save_records(Coordinator *coordinator, bool states_changed)
 		if (answers_due)
 			tracker_save(lfirst(cell));
 	sentries_report();
+	pinning_advance(&coordinator->model);
 }
 
 /* Exiting with an error makes the postmaster start us again, if the database is still there. */
@@ -251,7 +256,7 @@ gmsketch_coordinator_main(Datum database)
 	lock_keep(LOCK_COORDINATOR, coordinator.model.instance, true);
 	for (;;)
 	{
-		if (pulse_beats() || any_link_is_due(&coordinator.model))
+		if (pulse_beats() || scout_is_back() || any_link_is_due(&coordinator.model))
 			take_turn(&coordinator);
 		wait_for_work(&coordinator.model);
 	}

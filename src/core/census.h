@@ -4,6 +4,9 @@
 
 #include "core/sketch.h"
 
+/* That of a node's census of its rows. */
+#define GMS_CENSUS_CAPACITY 16384
+
 /* Bounds on a key's total weight that hold for certain. */
 typedef struct GmsCountBounds
 {

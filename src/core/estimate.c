@@ -32,15 +32,27 @@ gms_median(double *values, int count)
 	return count % 2 ? values[count / 2] : (values[count / 2 - 1] + values[count / 2]) / 2;
 }
 
-double
-gms_join_size(const int64_t *left, const int64_t *right, GmsShape shape)
+static double
+median_product(const int64_t *left, const int64_t *right, GmsShape shape, int columns)
 {
 	double products[GMS_MAX_DEPTH] = {0};
 	size_t width = (size_t) shape.width;
 
 	for (int row = 0; row < shape.depth; row++)
-		products[row] = gms_vector_dot(left + row * width, right + row * width, width);
+		products[row] = gms_vector_dot(left + row * width, right + row * width, (size_t) columns);
 	return gms_median(products, shape.depth);
+}
+
+double
+gms_join_size(const int64_t *left, const int64_t *right, GmsShape shape)
+{
+	return median_product(left, right, shape, shape.width);
+}
+
+double
+gms_unpinned_self_join(const int64_t *vector, GmsShape shape)
+{
+	return median_product(vector, vector, shape, shape.width - shape.pinned);
 }
 
 double
@@ -239,7 +251,7 @@ gms_shape_for_error(double epsilon, double delta, GmsShape *shape)
 		if (width <= GMS_MAX_WIDTH && width * depth < fewest)
 		{
 			fewest = width * depth;
-			*shape = (GmsShape){depth, (int) width};
+			*shape = (GmsShape){depth, (int) width, 0};
 		}
 	}
 	return fewest <= GMS_MAX_COUNTERS;

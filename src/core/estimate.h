@@ -21,9 +21,12 @@ extern double gms_join_size(const int64_t *left, const int64_t *right, GmsShape 
 /* The mean of the same products. */
 extern double gms_mean_join_size(const int64_t *left, const int64_t *right, GmsShape shape);
 
+/* The self-join size of the keys that are not pinned. */
+extern double gms_unpinned_self_join(const int64_t *vector, GmsShape shape);
+
 /*
- * The same from encoded counters, unpacking one row at a time. Returns false unless both are well
- * formed and packed, in blocks that end where the rows do.
+ * gms_join_size from encoded counters, unpacking one row at a time. Returns false unless both are
+ * well formed and packed, in blocks that end where the rows do.
  */
 extern bool gms_packed_join_size(GmsReader left, GmsReader right, GmsShape shape, double *estimate);
 

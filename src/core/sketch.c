@@ -1,5 +1,7 @@
 #include "core/sketch.h"
 
+#define SORTED_UPDATES 512
+
 /* The first outputs of SplitMix64 from 0, made odd. They are part of the stored format. */
 const uint64_t gms_row_multipliers[GMS_MAX_DEPTH] = {
 	0xe220a8397b1dcdaf, 0x6e789e6aa1b965f5, 0x06c45d188009454f, 0xf88bb8a8724c81ed,
@@ -40,10 +42,34 @@ add_to_rows(int64_t *counters, GmsShape shape, const GmsUpdate *updates, const u
 	}
 }
 
+/* Sorts the updates with no branch, which the processor would guess wrong for half of them. */
+static void
+add_with_pins(uint64_t *cells, GmsShape shape, const GmsUpdate *updates, size_t count)
+{
+	int sketched = shape.width - shape.pinned;
+	GmsUpdate sorted[SORTED_UPDATES];
+	size_t pinned = 0;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		sorted[pinned] = sorted[count - 1 - (i - pinned)] = updates[i];
+		pinned += updates[i].hash < (uint64_t) shape.pinned;
+	}
+	for (int row = 0; row < shape.depth; row++, cells += shape.width)
+	{
+		for (size_t i = 0; i < pinned; i++)
+			cells[sketched + sorted[i].hash] += (uint64_t) sorted[i].weight;
+		add_to_row(cells, row, sketched, sorted + pinned, NULL, count - pinned);
+	}
+}
+
 void
 gms_sketch_update(int64_t *counters, GmsShape shape, const GmsUpdate *updates, size_t count)
 {
-	if (updates)
+	for (size_t done = 0; shape.pinned && done < count; done += SORTED_UPDATES)
+		add_with_pins((uint64_t *) counters, shape, updates + done,
+					  count - done < SORTED_UPDATES ? count - done : SORTED_UPDATES);
+	if (updates && !shape.pinned)
 		add_to_rows(counters, shape, updates, NULL, count);
 }
 

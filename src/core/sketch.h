@@ -20,6 +20,7 @@ typedef struct GmsShape
 {
 	int depth;
 	int width;
+	int pinned; /* this many of the last columns each count one key; see core/pins.h */
 } GmsShape;
 
 /* A change to one key's count. The hash is seeded already, and decides all of the key's cells. */
@@ -60,11 +61,22 @@ gms_cell(uint64_t hash, int row, int width)
 					 ((int64_t) (int32_t) mixed >> 63) | 1};
 }
 
+/* The same in a vector that may have pinned columns. */
+static inline GmsCell
+gms_shape_cell(uint64_t hash, int row, GmsShape shape)
+{
+	int sketched = shape.width - shape.pinned;
+
+	if (hash < (uint64_t) shape.pinned)
+		return (GmsCell){(uint32_t) sketched + (uint32_t) hash, 1};
+	return gms_cell(hash, row, sketched);
+}
+
 /* Adds modulo 2^64. The caller rules out overflow, by bounding the sum of absolute weights. */
 extern void gms_sketch_update(int64_t *counters, GmsShape shape, const GmsUpdate *updates,
 							  size_t count);
 
-/* The same for keys of weight 1. */
+/* The same for keys of weight 1, with no pins. */
 extern void gms_sketch_count_keys(int64_t *counters, GmsShape shape, const uint64_t *hashes,
 								  size_t count);
 

@@ -36,7 +36,7 @@ family_is_valid(const char *family, size_t length)
 static bool
 set_shape(GmsShape *shape, uint64_t depth, uint64_t width)
 {
-	*shape = (GmsShape){(int) depth, (int) width};
+	*shape = (GmsShape){(int) depth, (int) width, 0};
 	return depth <= GMS_MAX_DEPTH && width <= GMS_MAX_WIDTH && gms_shape_is_valid(*shape);
 }
 

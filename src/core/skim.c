@@ -28,6 +28,12 @@ estimate_count(const GmsResidue *residue, const GmsCandidate *candidate)
 	return (double) candidate->skimmed + gms_median(rows, residue->shape.depth);
 }
 
+double
+gms_skimmed_estimate(const GmsResidue *residue, const GmsCandidate *candidate)
+{
+	return within_bounds(estimate_count(residue, candidate), candidate->bounds);
+}
+
 static void
 skim_to(int64_t *counters, GmsShape shape, GmsCandidate *candidate, double count)
 {
@@ -64,7 +70,7 @@ gms_skim(int64_t *counters, GmsShape shape, GmsCandidate *candidates, size_t cou
 		changed = false;
 		for (GmsCandidate *key = candidates; key < candidates + count; key++)
 		{
-			double estimate = trunc(within_bounds(estimate_count(&residue, key), key->bounds));
+			double estimate = trunc(gms_skimmed_estimate(&residue, key));
 
 			if (fabs(estimate - (double) key->skimmed) <= least ||
 				(!key->estimated && estimated == most_estimated(shape)))

@@ -26,7 +26,8 @@ typedef struct GmsResidue
 extern GmsResidue gms_skim(int64_t *counters, GmsShape shape, GmsCandidate *candidates,
 						   size_t count);
 
-/* Stays within the candidate's bounds. */
+/* Both stay within the candidate's bounds. */
+extern double gms_skimmed_estimate(const GmsResidue *residue, const GmsCandidate *candidate);
 extern GmsInterval gms_skimmed_count(const GmsResidue *residue, const GmsCandidate *candidate,
 									 double confidence);
 

@@ -6,6 +6,7 @@
 
 #include "catalog/question.h"
 #include "catalog/store.h"
+#include "node/pinned_counts.h"
 #include "node/watch.h"
 #include "support/workers.h"
 
@@ -71,14 +72,17 @@ find_inputs(const Agent *agent, Channel *channel)
 {
 	for (int input = 0; input < gms_function_inputs(channel->problem.function); input++)
 	{
-		GmsShape shape = {0, 0};
+		GmsShape shape = {0, 0, 0};
 
 		channel->inputs[input] = -1;
 		for (int i = 0; i < list_length(agent->watch.summaries); i++)
 			if (agent->kept[i].handle == channel->handles[input])
 			{
+				const Spec *spec = ((Summary *) list_nth(agent->watch.summaries, i))->spec;
+
 				channel->inputs[input] = i;
-				shape = spec_vector_shape(((Summary *) list_nth(agent->watch.summaries, i))->spec);
+				shape = channel->problem.shape.pinned ? spec_sketch_shape(spec)
+													  : spec_vector_shape(spec);
 			}
 		if (channel->handles[input] != 0 &&
 			memcmp(&shape, &channel->problem.shape, sizeof shape) != 0)
@@ -216,8 +220,13 @@ feed_input(Channel *channel, int input, Count *count)
 {
 	const Delta *news = &count->news;
 	bool is_total = news->shape.depth == 0;
+	bool has_unwanted_pins = news->shape.pinned > channel->problem.shape.pinned;
 
-	if (!channel->in_step || news->dense || (is_total && news->totals[TOTAL_WEIGHT] != 0))
+	if (has_unwanted_pins && (!channel->in_step || news->dense))
+		site_set_unpinned(channel->site, input, count);
+	else if (has_unwanted_pins && news->key_count > 0)
+		site_update_unpinned(channel->site, input, count);
+	else if (!channel->in_step || news->dense || (is_total && news->totals[TOTAL_WEIGHT] != 0))
 		gms_site_set(channel->site, input, delta_vector(&count->sum));
 	else if (news->key_count > 0)
 		gms_site_update(channel->site, input, news->keys, news->key_count);

@@ -10,12 +10,8 @@
 #include "access/htup_details.h"
 #include "utils/snapmgr.h"
 
-#include "core/census.h"
-#include "node/key_scan.h"
-
 #define FULL_BLOCKS 32
 #define SAMPLE_ROWS (100.0 * FULL_BLOCKS * MaxHeapTuplesPerPage)
-#define CENSUS_CAPACITY 16384
 
 typedef struct Search
 {
@@ -37,23 +33,30 @@ put_bounds(GmsBuffer *out, GmsCountBounds bounds, int64 unseen)
 	gms_put_signed(out, bounds.high + unseen);
 }
 
-static void
-list_keys(KeyScan *scan, void *arg)
+GmsCensus
+sample_keys(KeyScan *scan, const Reading *reading, int64 *unseen)
 {
-	const Search *search = arg;
-	int64 total = search->reading->total_weight;
-	GmsCensus census = gms_census_create(CENSUS_CAPACITY);
+	int64 total = reading->total_weight;
+	GmsCensus census = gms_census_create(GMS_CENSUS_CAPACITY);
 
 	/* Any one row may hold most of the weight, so a weighted stream cannot be sampled. */
-	bool weighted = search->reading->survey->expression->weight != NULL;
-	int64 unseen;
+	bool weighted = reading->survey->expression->weight != NULL;
 
 	if (weighted || total > 0)
 		key_scan_visit(scan, weighted ? 1 : SAMPLE_ROWS / (double) total, ROW_COUNTED,
 					   add_to_census, &census);
-	unseen = weighted ? 0 : Max(total - census.mass, 0);
-	gms_census_rank(&census, MAX_LISTED_KEYS);
+	*unseen = weighted ? 0 : Max(total - census.mass, 0);
+	return census;
+}
 
+static void
+list_keys(KeyScan *scan, void *arg)
+{
+	const Search *search = arg;
+	int64 unseen;
+	GmsCensus census = sample_keys(scan, search->reading, &unseen);
+
+	gms_census_rank(&census, MAX_LISTED_KEYS);
 	put_bounds(search->reply, gms_census_bounds(&census, NULL), unseen);
 	gms_put_varint(search->reply, census.used);
 	for (int i = 0; i < (int) census.used; i++)

@@ -17,6 +17,18 @@
 #define PATIENCE_MS 1000
 #define LONGEST_NAP_MS 100
 
+/* Pins may have changed since the request was made, which is no reason to scan the table. */
+static Summary *
+stand_in_for(const Summary *asked)
+{
+	Summary *same = summary_for(asked->spec, asked->author);
+	Summary *twin = TransactionIdIsValid(same->version)
+						? NULL
+						: summary_with_other_pins(asked->spec, asked->author);
+
+	return twin ? twin : same;
+}
+
 /* The stored summaries have bindings and versions, which the janitor may just have changed. */
 static Fold *
 survey_stored(const List *summaries)
@@ -29,7 +41,7 @@ survey_stored(const List *summaries)
 	{
 		Summary *summary = lfirst(cell);
 
-		stored = lappend(stored, summary_for(summary->spec, summary->author));
+		stored = lappend(stored, stand_in_for(summary));
 		((Summary *) llast(stored))->moment = summary->moment;
 	}
 	return fold_create(stored);
@@ -162,6 +174,18 @@ read_for_scan(Fold *fold)
 	return snapshot;
 }
 
+static void
+unpin(Reading *reading, GmsPins asked)
+{
+	const Spec *spec = reading->survey->summary->spec;
+
+	reading->pins_asked = asked.count;
+	if (asked.count > 0 && gms_pins_equal(asked, spec->pins))
+		reading->pinned_counts = gms_pinned_counts(reading->vector, spec->shape);
+	if (spec->pins.count > 0)
+		reading->vector = gms_vector_unpin(reading->vector, spec->shape, spec->pins);
+}
+
 static Reading *
 take_readings(const List *summaries, ScanObserver keep_alive, Snapshot *rows)
 {
@@ -186,8 +210,14 @@ take_readings(const List *summaries, ScanObserver keep_alive, Snapshot *rows)
 			sum = scan_summary(count, snapshot, NULL, keep_alive);
 		if (totals_problem(sum->totals))
 			report_broken(totals_problem(sum->totals));
-		readings[i] = (Reading){count->survey->expression->family, delta_vector(sum),
-								(int64) sum->totals[TOTAL_WEIGHT], count->survey, count->span};
+		readings[i] = (Reading){count->survey->expression->family,
+								delta_vector(sum),
+								(int64) sum->totals[TOTAL_WEIGHT],
+								count->survey,
+								count->span,
+								0,
+								NULL};
+		unpin(&readings[i], ((Summary *) list_nth(summaries, i))->spec->pins);
 	}
 	if (rows)
 		*rows = snapshot;
@@ -256,6 +286,10 @@ reading_put(GmsBuffer *out, const Reading *reading)
 	wire_put_text(out, reading->family);
 	gms_counters_encode(out, reading->vector,
 						gms_shape_counters(spec_vector_shape(reading->survey->summary->spec)));
+	if (reading->pins_asked > 0)
+		gms_put_byte(out, reading->pinned_counts != NULL);
+	if (reading->pinned_counts)
+		gms_counters_encode(out, reading->pinned_counts, reading->pins_asked);
 }
 
 static const char *
@@ -286,8 +320,9 @@ verify_summary(Summary *summary, ScanObserver keep_alive)
 	if (status.state == STATE_BUILDING)
 		problem = "the stream is still building";
 	if (status.state == STATE_READY)
-		problem = compare(&count->sum, scan_summary(count, snapshot, NULL, keep_alive),
-						  spec_vector_shape(summary->spec));
+		problem =
+			compare(&count->sum, scan_summary(count, snapshot, NULL, keep_alive),
+					count->sum.shape.pinned ? count->sum.shape : spec_vector_shape(summary->spec));
 	UnregisterSnapshot(snapshot);
 	return problem;
 }

@@ -12,6 +12,8 @@ typedef struct Reading
 	int64 total_weight;
 	const Survey *survey;
 	PaneSpan span; /* the panes that it counts, if it has a window */
+	int pins_asked;
+	const int64 *pinned_counts; /* NULL if the pins have changed. The vector holds these keys too */
 } Reading;
 
 /*
@@ -33,7 +35,7 @@ extern void scan_summary_keys(const Count *earlier,
 							  KeyPart *(*begin)(const Expression *expression, void *arg), void *arg,
 							  ScanObserver keep_alive);
 
-/* Puts the key family and the counters. */
+/* Puts the key family, the counters, and if the spec has pins, whether their counts follow. */
 extern void reading_put(GmsBuffer *out, const Reading *reading);
 
 /* Compares the summary with a scan of the rows. Returns NULL, or what is wrong. */

@@ -11,6 +11,7 @@
 #include "node/heavy_keys.h"
 #include "node/pair_requests.h"
 #include "node/range_answers.h"
+#include "node/pinned_counts.h"
 #include "node/reading.h"
 #include "support/clock.h"
 #include "support/workers.h"
@@ -136,6 +137,9 @@ node_answer(GmsReader request, bool is_local)
 			break;
 		case REQUEST_PAIRS:
 			pair_requests_continue(&request, &reply);
+			break;
+		case REQUEST_PROFILE:
+			put_profile(&reply, linitial(get_summaries(&request, is_local, 1)), keep_alive);
 			break;
 		case REQUEST_FORGET:
 			forget(gms_get_fixed(&request, sizeof(uint64)));

@@ -103,8 +103,8 @@ find_slot(Oid database, WorkerKind kind)
 	return NULL;
 }
 
-static BackgroundWorker
-describe_worker(const char *name, const char *function, int restart_seconds)
+BackgroundWorker
+worker_describe(const char *name, const char *function, int restart_seconds)
 {
 	BackgroundWorker worker = {
 		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
@@ -122,7 +122,7 @@ describe_worker(const char *name, const char *function, int restart_seconds)
 void
 workers_preload(void)
 {
-	BackgroundWorker launcher = describe_worker("gmsketch launcher", "gmsketch_launcher_main", 5);
+	BackgroundWorker launcher = worker_describe("gmsketch launcher", "gmsketch_launcher_main", 5);
 
 	RegisterBackgroundWorker(&launcher);
 	previous_request_hook = shmem_request_hook;
@@ -139,7 +139,7 @@ workers_are_preloaded(void)
 bool
 worker_launch(WorkerKind kind, Oid database)
 {
-	BackgroundWorker worker = describe_worker(worker_kinds[kind].name, worker_kinds[kind].function,
+	BackgroundWorker worker = worker_describe(worker_kinds[kind].name, worker_kinds[kind].function,
 											  worker_kinds[kind].restart_seconds);
 
 	worker.bgw_main_arg = ObjectIdGetDatum(database);
@@ -268,17 +268,38 @@ adopt_service_settings(void)
 		SetConfigOption(settings[i][0], settings[i][1], PGC_SUSET, PGC_S_OVERRIDE);
 }
 
-void
-worker_begin(WorkerKind kind, Oid database)
+static void
+wake_up(Oid database)
 {
-	WorkerSlot *twin;
-
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	pqsignal(SIGTERM, die);
 	BackgroundWorkerUnblockSignals();
 	if (!database_exists(database))
 		proc_exit(0);
+}
 
+static void
+enter_database(Oid database)
+{
+	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, BGWORKER_BYPASS_ALLOWCONN);
+	adopt_service_settings();
+	SetConfigOption("search_path", "pg_catalog, pg_temp", PGC_SUSET, PGC_S_OVERRIDE);
+	pgstat_report_appname(MyBgworkerEntry->bgw_name);
+}
+
+void
+worker_begin_unlisted(Oid database)
+{
+	wake_up(database);
+	enter_database(database);
+}
+
+void
+worker_begin(WorkerKind kind, Oid database)
+{
+	WorkerSlot *twin;
+
+	wake_up(database);
 	before_shmem_exit(release_slot, 0);
 	lock_registry();
 	registry->starts++;
@@ -292,11 +313,7 @@ worker_begin(WorkerKind kind, Oid database)
 	SpinLockRelease(&registry->mutex);
 	if (!my_slot)
 		proc_exit(0);
-
-	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, BGWORKER_BYPASS_ALLOWCONN);
-	adopt_service_settings();
-	SetConfigOption("search_path", "pg_catalog, pg_temp", PGC_SUSET, PGC_S_OVERRIDE);
-	pgstat_report_appname(worker_kinds[kind].name);
+	enter_database(database);
 }
 
 void

@@ -4,6 +4,7 @@
 
 #include "postgres.h"
 
+#include "postmaster/bgworker.h"
 #include "storage/dsm.h"
 
 #include "support/waits.h"
@@ -42,6 +43,11 @@ extern bool worker_read_notice(WorkerKind kind, WorkerNotice *notice);
 /* A worker's first step. It exits if its database is gone or has such a worker already. */
 extern void worker_begin(WorkerKind kind, Oid database);
 extern void worker_post_notice(const WorkerNotice *notice);
+
+/* For a worker of no kind, which whoever starts it keeps track of. */
+extern BackgroundWorker worker_describe(const char *name, const char *function,
+										int restart_seconds);
+extern void worker_begin_unlisted(Oid database);
 
 /* Exits, unless worker_wake was called since the last time; so no wake-up is lost. */
 extern void worker_exit_unless_woken(void);

@@ -66,7 +66,7 @@ create_state(MemoryContext memory, GmsSketchHeader header)
 static inline GmsSketchHeader
 requested_header(const NullableDatum *arguments, int count)
 {
-	GmsSketchHeader header = {.shape = {GMS_DEFAULT_DEPTH, GMS_DEFAULT_WIDTH},
+	GmsSketchHeader header = {.shape = {GMS_DEFAULT_DEPTH, GMS_DEFAULT_WIDTH, 0},
 							  .seed = GMS_DEFAULT_SEED};
 
 	if (count > ARG_DEPTH && !arguments[ARG_DEPTH].isnull)

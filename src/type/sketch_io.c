@@ -10,7 +10,7 @@
 static GmsShape
 typmod_shape(int32 typmod)
 {
-	return (GmsShape){typmod / TYPMOD_BASE, typmod % TYPMOD_BASE};
+	return (GmsShape){typmod / TYPMOD_BASE, typmod % TYPMOD_BASE, 0};
 }
 
 static Datum

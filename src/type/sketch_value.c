@@ -5,7 +5,7 @@
 GmsShape
 sketch_checked_shape(int depth, int width)
 {
-	GmsShape shape = {depth, width};
+	GmsShape shape = {depth, width, 0};
 
 	if (!gms_shape_is_valid(shape))
 		ereport(

@@ -69,7 +69,7 @@ draw_problem(Simulation *simulation, const GmsProtocol *protocol)
 	static const int depths[] = {1, 2, 3, 4, 5, 7};
 	static const int widths[] = {1, 2, 7, 16, 32, 96};
 	static const double tolerances[] = {0, 0.001, 0.01, 0.05, 0.05, 0.1, 0.2, 0.2, 0.5, 0.9};
-	GmsProblem problem = {.protocol = protocol, .shape = {1, 1}};
+	GmsProblem problem = {.protocol = protocol, .shape = {1, 1, 0}};
 
 	problem.function = PICK(simulation, functions);
 	problem.tolerance = PICK(simulation, tolerances);

@@ -23,10 +23,10 @@ sub mutated
 	return $bytes;
 }
 
-# No author; a sketch of stream 1, generation 1; its texts and settings; 3 by 64; no seed, range or window.
+# No author; a sketch of stream 1, generation 1; its texts and settings; 3 by 64; no seed, pin, range or window.
 my $spec = pack('CC q<q<', 0, 0, 1, 1)
   . join(q{}, map { text($_) } 't', 'k', 'id > 5', undef, 'public', 'UTC', 'ISO', 'postgres')
-  . pack('C*', 3, 64, (0) x 7);
+  . pack('C*', 3, 64, (0) x 8);
 
 watch($node);
 srand 1;
@@ -82,7 +82,7 @@ sub serve
 }
 
 my $define = pack 'CCC a*', 0, 1 + length $spec, 1, $spec;
-my $request = "\x09" . text('auto') . pack 'C d< C* ', 0, 0.05, 3, 64, (0) x 11;
+my $request = "\x09" . text('auto') . pack 'C d< C* ', 0, 0.05, 3, 64, (0) x 12;
 my $start = pack 'CC a*', 1, length $request, $request;
 
 serve($define . $start);

@@ -98,7 +98,7 @@ is(sql($coordinator, $drift), '(t,0,0,0)|(t,0,0,0)', 'and so is its repair');
 my $spec = pack('CC q<q<', 0, 0, 1, 1)
   . join(q{}, map { pack 'C a*', 1 + length, $_ } 'accounts', 'id, flag', 'id < 3') . "\0"
   . join(q{}, map { pack 'C a*', 1 + length, $_ } qw(public UTC ISO postgres))
-  . pack('C*', 3, 64, (0) x 7);
+  . pack('C*', 3, 64, (0) x 8);
 my @valid = ("\1\4\5$spec", "\1\5\0$spec$spec");
 
 sub damaged

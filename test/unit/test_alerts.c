@@ -79,7 +79,7 @@ aim(SimulatedNetwork *network, const GmsAlertRule *rule, bool firing, double *th
 static int
 follow_waves(GmsFunction function, const GmsAlertRule *rule, bool only_thresholds, uint64_t random)
 {
-	GmsShape shape = function == GMS_COUNT ? (GmsShape){1, 1} : (GmsShape){DEPTH, WIDTH};
+	GmsShape shape = function == GMS_COUNT ? (GmsShape){1, 1, 0} : (GmsShape){DEPTH, WIDTH, 0};
 	int64_t constant[DEPTH * WIDTH] = {0};
 	double thresholds[GMS_ALERT_THRESHOLDS];
 	SimulatedNetwork network;

@@ -75,7 +75,7 @@ write_rows(SimulatedNetwork *network, Stream *stream, int rows, int64_t weight)
 static uint64_t
 bytes_for(const char *protocol, GmsFunction function, Stream stream, int rows)
 {
-	SimulatedNetwork network = start(protocol, function, (GmsShape){5, 256});
+	SimulatedNetwork network = start(protocol, function, (GmsShape){5, 256, 0});
 	uint64_t bytes;
 
 	write_rows(&network, &stream, rows, 1);
@@ -113,8 +113,8 @@ growth_takes_little_more_than_the_fewest_reports(void **state)
 
 	for (int power = 1; power <= 2; power++)
 	{
-		SimulatedNetwork network = power == 1 ? start("auto", GMS_COUNT, (GmsShape){1, 1})
-											  : start("auto", GMS_SELF_JOIN, (GmsShape){5, 256});
+		SimulatedNetwork network = power == 1 ? start("auto", GMS_COUNT, (GmsShape){1, 1, 0})
+											  : start("auto", GMS_SELF_JOIN, (GmsShape){5, 256, 0});
 		Stream stream = skewed;
 
 		write_rows(&network, &stream, 10000, 1);
@@ -128,7 +128,7 @@ growth_takes_little_more_than_the_fewest_reports(void **state)
 static void
 a_table_emptied_row_by_row_is_answered_with_zero(void **state)
 {
-	SimulatedNetwork network = start("auto", GMS_SELF_JOIN, (GmsShape){5, 256});
+	SimulatedNetwork network = start("auto", GMS_SELF_JOIN, (GmsShape){5, 256, 0});
 	Stream inserted = skewed;
 	Stream deleted = skewed;
 
@@ -143,7 +143,7 @@ a_lost_node_counts_as_it_was(void **state)
 {
 	for (GmsFunction function = GMS_SELF_JOIN; function <= GMS_JOIN; function++)
 	{
-		SimulatedNetwork network = start("auto", function, (GmsShape){5, 256});
+		SimulatedNetwork network = start("auto", function, (GmsShape){5, 256, 0});
 		Stream stream = skewed;
 
 		write_rows(&network, &stream, 20000, 1);
@@ -164,7 +164,7 @@ a_lost_node_counts_as_it_was(void **state)
 static void
 a_node_that_returns_gets_the_amended_reference(void **state)
 {
-	SimulatedNetwork network = start("auto", GMS_SELF_JOIN, (GmsShape){3, 64});
+	SimulatedNetwork network = start("auto", GMS_SELF_JOIN, (GmsShape){3, 64, 0});
 	Stream stream = {.keys = 5000};
 
 	for (int round = 0; round < 10; round++)
@@ -180,7 +180,7 @@ a_node_that_returns_gets_the_amended_reference(void **state)
 static void
 a_flood_of_keys_is_survived(void **state)
 {
-	SimulatedNetwork network = start("auto", GMS_SELF_JOIN, (GmsShape){7, 4096});
+	SimulatedNetwork network = start("auto", GMS_SELF_JOIN, (GmsShape){7, 4096, 0});
 	int64_t *loaded = calloc(network.counters, sizeof(int64_t));
 	uint64_t seed = 0;
 
@@ -205,7 +205,7 @@ many_nodes_with_the_largest_counters_add_up(void **state)
 {
 	const int64_t largest[] = {GMS_MAX_SITE_COUNTER, -GMS_MAX_SITE_COUNTER};
 	const int nodes = 200;
-	SimulatedNetwork network = network_create(&(GmsProblem){.shape = {1, 2}}, nodes);
+	SimulatedNetwork network = network_create(&(GmsProblem){.shape = {1, 2, 0}}, nodes);
 
 	for (int node = 0; node < nodes; node++)
 	{

@@ -107,11 +107,11 @@ intervals_cover_and_are_not_idly_wide(void **state)
 		int all_misses = 0;
 
 		for (size_t j = 0; j < LENGTH_OF(workloads); j++)
-			all_misses += check_coverage(workloads[j], (GmsShape){depths[i], WIDTH}, 0.95);
+			all_misses += check_coverage(workloads[j], (GmsShape){depths[i], WIDTH, 0}, 0.95);
 		/* An even depth is given the interval of one row fewer, which may never miss. */
 		assert_true(all_misses > 0 || depths[i] % 2 == 0);
 	}
-	check_coverage(workloads[0], (GmsShape){7, WIDTH}, 0.5);
+	check_coverage(workloads[0], (GmsShape){7, WIDTH, 0}, 0.5);
 }
 
 static void

@@ -8,11 +8,13 @@
 
 #include "core/hash.h"
 #include "core/skim.h"
+#include "join_trial.h"
 
 #define DEFAULT_SEEDS 200
 #define CONFIDENCE 0.95
 #define LEAST_COVERAGE 0.93
 #define TOP 10
+#define SEEDS_A_PINNED_TRIAL 4
 
 /* Key k counts 1 + top / k^skew. The right side has the same counts, from key `offset` on. */
 typedef struct Workload
@@ -38,7 +40,7 @@ static const Workload workloads[] = {
 	{"no match, Zipf", 2000, 1e5, 1, 2000},
 };
 
-static const GmsShape shape = {GMS_DEFAULT_DEPTH, GMS_DEFAULT_WIDTH};
+static const GmsShape shape = {GMS_DEFAULT_DEPTH, GMS_DEFAULT_WIDTH, 0};
 
 typedef struct Score
 {
@@ -53,6 +55,8 @@ typedef enum Question
 	JOIN,
 	SELF_JOIN_BY_MEDIAN,
 	JOIN_BY_MEDIAN,
+	PINNED_SELF_JOIN,
+	PINNED_JOIN,
 	KEY_COUNT,
 	QUESTIONS
 } Question;
@@ -95,6 +99,29 @@ add_key_counts(Score *score, int64_t *counters, const GmsUpdate *keys, int count
 }
 
 static void
+add_pinned_joins(Score *scores, const Workload *workload, const int64_t *counts, int seed,
+				 const double *exact)
+{
+	KeyCount *keys = calloc(2 * (size_t) workload->keys, sizeof *keys);
+	Join join = {.nodes = 1,
+				 .sides = {{keys, workload->keys}, {keys + workload->keys, workload->keys}}};
+	GmsShape used;
+
+	for (int k = 0; k < workload->keys; k++)
+	{
+		join.sides[0].keys[k] = (KeyCount){k, counts[k], 0};
+		join.sides[1].keys[k] = (KeyCount){k + workload->offset, counts[k], 0};
+	}
+	for (Question question = SELF_JOIN; question <= JOIN; question++)
+	{
+		join.function = question == JOIN ? GMS_JOIN : GMS_SELF_JOIN;
+		add_trial(&scores[PINNED_SELF_JOIN + question], trial_with_pins(&join, shape, seed, &used),
+				  exact[question], exact[SELF_JOIN]);
+	}
+	free(keys);
+}
+
+static void
 run_trial(const Workload *workload, const int64_t *counts, int seed, Score *scores)
 {
 	size_t size = gms_shape_counters(shape);
@@ -124,20 +151,22 @@ run_trial(const Workload *workload, const int64_t *counts, int seed, Score *scor
 			 gms_join_interval(gms_join_size(left, right, shape), estimate,
 							   gms_join_size(right, right, shape), shape, CONFIDENCE),
 			 gms_mean_join_size(left, right, shape), exact[JOIN], exact[SELF_JOIN]);
+	if (seed % SEEDS_A_PINNED_TRIAL == 0)
+		add_pinned_joins(scores, workload, counts, seed, exact);
 	add_key_counts(&scores[KEY_COUNT], left, keys, workload->keys, exact[SELF_JOIN]);
 	free(keys);
 }
 
-/* A monitor knows only the median of the rows, which cannot be bounded as tightly. */
+/* A published protocol knows only the median of the rows, which cannot be bounded as tightly. */
 static void
 intervals_cover_at_half_the_textbook_width(void **state)
 {
-	static const double widest[QUESTIONS] = {0.5, 0.5, 0.72, 0.72, 0.5};
+	static const double widest[QUESTIONS] = {0.5, 0.5, 0.72, 0.72, 0.5, 0.5, 0.5};
 	const char *wanted = getenv("GMSKETCH_SEEDS");
 	long seeds = wanted ? strtol(wanted, NULL, 10) : DEFAULT_SEEDS;
 
-	print_message("%-18s %12s %12s %12s %12s %12s\n", "coverage, width", "self-join", "join",
-				  "monitor self", "monitor join", "key count");
+	print_message("%-18s %12s %12s %12s %12s %12s %12s %12s\n", "coverage, width", "self-join",
+				  "join", "median self", "median join", "pinned self", "pinned join", "key count");
 	for (const Workload *workload = workloads; workload < workloads + LENGTH_OF(workloads);
 		 workload++)
 	{

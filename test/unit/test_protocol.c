@@ -15,7 +15,7 @@ run_under_each_protocol(Scenario scenario)
 	{
 		GmsProblem problem = {.protocol = gms_protocol_find(gms_protocol_name(i)),
 							  .function = GMS_COUNT,
-							  .shape = {1, 1}};
+							  .shape = {1, 1, 0}};
 		SimulatedNetwork network = network_create(&problem, NODES);
 
 		network_set(&network, 0, 0, &(int64_t){5});

@@ -57,7 +57,7 @@ static SimulatedNetwork
 start_self_join(const char *protocol, int depth)
 {
 	return start(&(GmsProblem){
-		.protocol = gms_protocol_find(protocol), .shape = {depth, WIDTH}, .tolerance = 0.1});
+		.protocol = gms_protocol_find(protocol), .shape = {depth, WIDTH, 0}, .tolerance = 0.1});
 }
 
 /* Settles the network, and counts the messages down that start with this order. */
@@ -214,7 +214,7 @@ push_predicts_steady_growth(void **state)
 static uint64_t
 cross_thresholds(const char *protocol, GmsFunction function, double tolerance)
 {
-	GmsShape shape = function == GMS_COUNT ? (GmsShape){1, 1} : (GmsShape){DEPTH, WIDTH};
+	GmsShape shape = function == GMS_COUNT ? (GmsShape){1, 1, 0} : (GmsShape){DEPTH, WIDTH, 0};
 	double power = function == GMS_SELF_JOIN || function == GMS_JOIN ? 2 : 1;
 	double thresholds[] = {pow(9.1 * HEAVY_WEIGHT, power), pow(6.3 * HEAVY_WEIGHT, power)};
 	int64_t constant[COUNTERS] = {0};

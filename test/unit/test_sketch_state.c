@@ -17,7 +17,7 @@ static GmsSketchHeader
 draw_header(uint64_t *random)
 {
 	static const int widths[] = {1, 3, 64, 100, 256, 1000, GMS_DEFAULT_WIDTH};
-	GmsShape shape = {1 + (int) (draw_bits(random) % 8), 0};
+	GmsShape shape = {1 + (int) (draw_bits(random) % 8), 0, 0};
 
 	shape.width = widths[draw_bits(random) % LENGTH_OF(widths)];
 	return (GmsSketchHeader){shape, 0, "text", 4};

@@ -144,7 +144,8 @@ a_value_past_the_bound_is_refused(void **state)
 static void
 drifts_come_back(void **state)
 {
-	static const GmsShape shapes[] = {{1, 1}, {1, 500}, {4, 16}, {7, 256}, {31, 2048}};
+	static const GmsShape shapes[] = {
+		{1, 1, 0}, {1, 500, 0}, {4, 16, 0}, {7, 256, 0}, {31, 2048, 0}};
 	uint64_t seed = 3;
 
 	for (size_t i = 0; i < LENGTH_OF(shapes); i++)
@@ -171,8 +172,8 @@ drifts_come_back(void **state)
 static void
 a_drift_takes_the_shorter_form(void **state)
 {
-	Link deep = open_link((GmsShape){7, 4096});
-	Link flat = open_link((GmsShape){1, 4096});
+	Link deep = open_link((GmsShape){7, 4096, 0});
+	Link flat = open_link((GmsShape){1, 4096, 0});
 
 	for (uint64_t key = 0; key < 20; key++)
 		change_key(&deep, key, 1);
@@ -193,7 +194,7 @@ random_bytes_never_give_a_drift_out_of_range(void **state)
 
 	for (int trial = 0; trial < 300; trial++)
 	{
-		Link link = open_link((GmsShape){1 + trial % 5, 1 + trial % 40});
+		Link link = open_link((GmsShape){1 + trial % 5, 1 + trial % 40, 0});
 
 		for (int round = 0; round < 100; round++)
 		{

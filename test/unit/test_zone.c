@@ -117,7 +117,7 @@ set_scene(Scene *scene, int seed)
 	*problem =
 		(GmsProblem){.protocol = gms_protocol_find(seed % 5 ? "geometric" : "geometric-mean"),
 					 .function = functions[seed % 3],
-					 .shape = {depths[seed % 7], WIDTH},
+					 .shape = {depths[seed % 7], WIDTH, 0},
 					 .tolerance = 0.3 + 0.29 * draw_real(&scene->random),
 					 .constant = scene->constant};
 	scene->counters = problem->shape.depth * WIDTH;

@@ -115,7 +115,7 @@ gms_bound_value(const GmsView *view, const GmsBudgets *totals)
 	double centres[GMS_MAX_DEPTH];
 	double lows[GMS_MAX_DEPTH];
 	double highs[GMS_MAX_DEPTH];
-	GmsAnswer answer = {0};
+	GmsAnswer answer = {.bounds_mean = true};
 
 	for (int row = 0; row < depth; row++)
 	{
@@ -126,6 +126,8 @@ gms_bound_value(const GmsView *view, const GmsBudgets *totals)
 		centres[row] = seen->centre;
 		lows[row] = seen->centre - reach.down - margin;
 		highs[row] = seen->centre + reach.up + margin;
+		answer.mean_low += lows[row] / depth;
+		answer.mean_high += highs[row] / depth;
 	}
 	answer.estimate = gms_median(centres, depth);
 	answer.low = gms_median(lows, depth);

@@ -362,6 +362,27 @@ self_join_of(const GmsCoordinator *coordinator, int input)
 	return energy / UNITS_SQUARED;
 }
 
+static void
+measure_unpinned(const GmsCoordinator *coordinator, int input, GmsAnswer *answer)
+{
+	const GmsAutoCoordinator *state = coordinator->state;
+	const GmsSum *sum = &state->mirrors.sums[input];
+	GmsShape shape = coordinator->problem.shape;
+	double energies[GMS_MAX_DEPTH];
+
+	for (int row = 0; row < shape.depth; row++)
+	{
+		size_t end = (size_t) (row + 1) * (size_t) shape.width;
+		double pinned = 0;
+
+		for (size_t place = end - (size_t) shape.pinned; place < end; place++)
+			pinned += gms_sum_cell(sum, place) * gms_sum_cell(sum, place);
+		energies[row] = fmax(gms_wide_to_double(sum->energies[row]) - pinned, 0);
+	}
+	answer->unpinned[input] = gms_median(energies, shape.depth) / UNITS_SQUARED;
+	answer->unseen[input] = state->ledger.held.of[gms_budget(input, GMS_RESIDUE)] / GMS_UNITS;
+}
+
 static GmsAnswer
 coordinator_step(GmsCoordinator *coordinator)
 {
@@ -377,6 +398,10 @@ coordinator_step(GmsCoordinator *coordinator)
 	answer.estimate /= UNITS_SQUARED;
 	answer.low /= UNITS_SQUARED;
 	answer.high /= UNITS_SQUARED;
+	answer.mean_low /= UNITS_SQUARED;
+	answer.mean_high /= UNITS_SQUARED;
+	for (int input = 0; input < coordinator->inputs; input++)
+		measure_unpinned(coordinator, input, &answer);
 	for (int input = 0; input < coordinator->inputs; input++)
 		answer.self_join[input] =
 			coordinator->inputs == 1 ? answer.estimate : self_join_of(coordinator, input);

@@ -170,7 +170,7 @@ append_key(GmsMirrors *mirrors, int site, int input, GmsUpdate update)
 	mirror->bound += fabs((double) update.weight);
 	for (int row = 0; row < mirrors->shape.depth; row++)
 	{
-		GmsCell cell = gms_cell(update.hash, row, mirrors->shape.width);
+		GmsCell cell = gms_shape_cell(update.hash, row, mirrors->shape);
 
 		add_to_sum(mirrors, input, row, row * width + cell.column, cell.sign * update.weight);
 	}

@@ -85,7 +85,7 @@ units_of_key(const GmsResidue *residue, uint64_t hash)
 
 	for (int row = 0; row < residue->shape.depth; row++, cells += residue->shape.width)
 	{
-		GmsCell cell = gms_cell(hash, row, residue->shape.width);
+		GmsCell cell = gms_shape_cell(hash, row, residue->shape);
 		int64_t units = gms_wrapping_multiply(cell.sign, cells[cell.column]);
 
 		for (int place = 0; place < row; place++)

@@ -44,7 +44,7 @@ static inline void
 gms_key_cells(uint64_t hash, GmsShape shape, GmsCell *cells)
 {
 	for (int row = 0; row < shape.depth; row++)
-		cells[row] = gms_cell(hash, row, shape.width);
+		cells[row] = gms_shape_cell(hash, row, shape);
 }
 
 #endif

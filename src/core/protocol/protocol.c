@@ -16,7 +16,7 @@ with_defaults(const GmsProblem *given)
 		problem.protocol = gms_protocol_find(gms_protocol_name(0));
 	if (problem.function == GMS_COUNT)
 	{
-		problem.shape = (GmsShape){1, 1};
+		problem.shape = (GmsShape){1, 1, 0};
 		problem.constant = &count_constant;
 	}
 	return problem;
@@ -78,7 +78,7 @@ gms_site_update(GmsSite *site, int input, const GmsUpdate *updates, size_t count
 			continue;
 		for (int row = 0; row < shape.depth; row++, counters += shape.width)
 		{
-			cells[row] = gms_cell(updates[i].hash, row, shape.width);
+			cells[row] = gms_shape_cell(updates[i].hash, row, shape);
 			counters[cells[row].column] += cells[row].sign * updates[i].weight;
 		}
 		site->methods->key_changed(site, input, updates[i], cells);

@@ -57,6 +57,13 @@ typedef struct GmsAnswer
 	double low; /* while settled, the value lies between these */
 	double high;
 	double self_join[GMS_MAX_INPUTS]; /* rough self-join sizes of the inputs, for sketch error */
+
+	/* Only 'auto' knows these. */
+	bool bounds_mean; /* the mean of the rows lies between the next two */
+	double mean_low;
+	double mean_high;
+	double unpinned[GMS_MAX_INPUTS]; /* like self_join, but less the pinned columns */
+	double unseen[GMS_MAX_INPUTS];	 /* no row is further than this from what that was taken of */
 } GmsAnswer;
 
 typedef struct GmsSite GmsSite;

@@ -26,7 +26,7 @@ limb_column(const GmsFormula *formula, int lane, int place)
 GmsShape
 gms_sums_shape(const GmsFormula *formula)
 {
-	return (GmsShape){1, limb_column(formula, 0, GMS_UNIT_PLACE)};
+	return (GmsShape){1, limb_column(formula, 0, GMS_UNIT_PLACE), 0};
 }
 
 static GmsUpdate
