@@ -306,3 +306,39 @@ log_cursor_is_outdated(const LogCursor *cursor)
 	}
 	return outdated;
 }
+
+static bool
+page_has_unseen_rows(Relation segment, BlockNumber block, const PageMemo *memo)
+{
+	Buffer buffer = ReadBuffer(segment, block);
+	bool has_more;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	has_more = PageGetMaxOffsetNumber(BufferGetPage(buffer)) > memo->seen_count;
+	UnlockReleaseBuffer(buffer);
+	return has_more;
+}
+
+bool
+log_cursor_may_lag(const LogCursor *cursor)
+{
+	bool lags;
+
+	if (!change_log_lock(false))
+		return true;
+	lags = log_cursor_is_outdated(cursor);
+	for (int segment = 0; segment < LOG_SEGMENTS && !lags; segment++)
+	{
+		Relation relation = table_open(segment_relid(segment), NoLock);
+		BlockNumber blocks = RelationGetNumberOfBlocks(relation);
+		const SegmentMemo *memo = &cursor->segments[segment];
+
+		lags = blocks > memo->capacity;
+		for (BlockNumber block = 0; block < blocks && !lags; block++)
+			lags = !memo->pages[block].closed &&
+				   page_has_unseen_rows(relation, block, &memo->pages[block]);
+		table_close(relation, NoLock);
+	}
+	change_log_unlock();
+	return lags;
+}

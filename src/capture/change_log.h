@@ -45,4 +45,7 @@ extern LogCursor *log_cursor_create(MemoryContext context);
 /* Has another process truncated a segment, and with it perhaps rows that the cursor never saw? */
 extern bool log_cursor_is_outdated(const LogCursor *cursor);
 
+/* False only if the cursor has seen all that is in the log. Needs no lock, and never waits. */
+extern bool log_cursor_may_lag(const LogCursor *cursor);
+
 #endif

@@ -6,7 +6,8 @@ CREATE TABLE gmsketch.node_definition (
 	id bigint NOT NULL,
 	server text NOT NULL,
 	identity text NOT NULL,
-	borrower regrole
+	borrower regrole,
+	was_relay boolean NOT NULL DEFAULT false
 );
 
 CREATE TABLE gmsketch.stream_definition (
@@ -94,6 +95,7 @@ CREATE TABLE gmsketch.contribution (
 	as_of timestamptz NOT NULL,
 	counters bytea NOT NULL
 );
+ALTER TABLE gmsketch.contribution ALTER counters SET STORAGE EXTERNAL;
 
 CREATE TABLE gmsketch.alert_state (
 	alert bigint PRIMARY KEY,
@@ -136,6 +138,14 @@ CREATE TABLE gmsketch.claim (
 	link bigint NOT NULL,
 	summary bigint NOT NULL
 );
+
+-- The last known counts of a relay's node that is out of reach, for one coordinator.
+CREATE TABLE gmsketch.relayed_shares (
+	id bigint PRIMARY KEY,
+	node bigint NOT NULL,
+	shares bytea NOT NULL
+);
+ALTER TABLE gmsketch.relayed_shares ALTER shares SET STORAGE EXTERNAL;
 
 CREATE TABLE gmsketch.checkpoint (
 	summary bigint NOT NULL,

@@ -25,13 +25,14 @@ static const NodeDefinition local_node = {.name = LOCAL_NODE_NAME};
 static void *
 read_node(StoreRow *row)
 {
-	NodeDefinition *node = palloc(sizeof *node);
+	NodeDefinition *node = palloc0(sizeof *node);
 
 	node->name = row_get_text(row);
 	node->id = DatumGetInt64(row_get(row));
 	node->server = row_get_text(row);
 	node->identity = row_get_text(row);
 	node->borrower = DatumGetObjectId(row_get(row));
+	node->was_relay = DatumGetBool(row_get(row));
 	return node;
 }
 
@@ -281,6 +282,7 @@ node_store(const NodeDefinition *node)
 	row_put_text(&row, node->server);
 	row_put_text(&row, node->identity);
 	row_put_oid(&row, node->borrower);
+	row_put(&row, BoolGetDatum(node->was_relay));
 	replace_row(TABLE_NODE, node->name, &row);
 }
 
@@ -354,6 +356,8 @@ names_include(const List *names, const char *name)
 bool
 stream_covers(const StreamDefinition *stream, const NodeDefinition *node)
 {
+	if (node->relay)
+		node = node->relay;
 	if (OidIsValid(stream->sharded_table))
 		return (stream->all_nodes || names_include(stream->nodes, node->name)) &&
 			   shards_on(stream, node) != NIL;

@@ -14,7 +14,9 @@ typedef struct NodeDefinition
 	int64 id;	  /* 0 for the local node */
 	char *server; /* NULL for the local node */
 	char *identity;
-	Oid borrower; /* if the server is postgres_fdw's: the role whose user mapping connects */
+	Oid borrower;	/* if the server is postgres_fdw's: the role whose user mapping connects */
+	bool was_relay; /* it had nodes of its own when it was added */
+	const struct NodeDefinition *relay; /* for a part of a reply, the node that it came through */
 } NodeDefinition;
 
 typedef struct StreamDefinition

@@ -162,6 +162,8 @@ wire_put_status(GmsBuffer *out, const SummaryStatus *status)
 	gms_put_varint(out, status->percent);
 	wire_put_text(out, status->family);
 	wire_put_text(out, status->problem);
+	gms_put_varint(out, status->lacks_table);
+	subtree_status_put(out, &status->subtree);
 }
 
 SummaryStatus
@@ -169,9 +171,11 @@ wire_get_status(GmsReader *in)
 {
 	SummaryStatus status;
 
-	status.state = (SummaryState) gms_get_bounded(in, STATE_BROKEN);
+	status.state = (SummaryState) gms_get_bounded(in, STATE_UNREACHABLE);
 	status.percent = (int) gms_get_bounded(in, 100);
 	status.family = wire_get_text(in);
 	status.problem = wire_get_text(in);
+	status.lacks_table = gms_get_bounded(in, 1);
+	status.subtree = subtree_status_get(in);
 	return status;
 }

@@ -4,6 +4,7 @@
 
 #include "postgres.h"
 
+#include "catalog/subtree_status.h"
 #include "compat.h"
 #include "core/bytes.h"
 #include "core/sketch.h"
@@ -30,8 +31,11 @@ typedef enum LinkTag
 	LINK_STATUS,	   /* up: a handle and its SummaryStatus */
 	LINK_FAILURE,	   /* up: the text of the error that ends the link */
 	LINK_HEARTBEAT,	   /* down: nothing; libpq would not send an empty packet */
+	LINK_LAG,		   /* up, from a relay: milliseconds since it heard from all connected nodes */
 	LINK_FIRST_CHANNEL /* this and above, either way: a message of that channel's protocol */
 } LinkTag;
+
+#define ALREADY_A_NODE "this database is already a node under another name"
 
 #define NODE_HEARTBEAT_MS 2500
 #define NODE_SILENCE_MS 6000
@@ -55,7 +59,7 @@ typedef enum RequestKind
 	REQUEST_FORGET	  /* coordinator id -> nothing */
 } RequestKind;
 
-/* In rising order of trouble. Only the first three are sent. */
+/* In rising order of trouble. The last is not sent, and only a relay sends the one before. */
 typedef enum SummaryState
 {
 	STATE_READY,
@@ -71,7 +75,16 @@ typedef struct SummaryStatus
 	int percent;
 	const char *family;	 /* NULL if unknown */
 	const char *problem; /* NULL if none; never holds a row's values */
+	bool lacks_table;	 /* it is broken because the node has never had the table */
+	SubtreeStatus subtree;
 } SummaryStatus;
+
+/* Can a site on the node follow it? A relay goes on while some of its nodes are away. */
+static inline bool
+status_has_vector(const SummaryStatus *status)
+{
+	return status->state == STATE_READY || status->subtree.is_summed;
+}
 
 extern const char *state_name(SummaryState state);
 

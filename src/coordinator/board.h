@@ -33,7 +33,8 @@ typedef struct NodeHealth
 {
 	int64 node;
 	NodeState state;
-	TimestampTz last_contact; /* 0 if there has been none */
+	TimestampTz last_contact;	 /* 0 if there has been none */
+	TimestampTz subtree_contact; /* that of a relay with all its connected nodes; else 0 */
 	int64 bytes_sent;
 	int64 bytes_received;
 	int64 messages;

@@ -4,6 +4,7 @@
 #include "miscadmin.h"
 
 #include "catalog/shards.h"
+#include "coordinator/bundle.h"
 #include "coordinator/pool.h"
 #include "node/requests.h"
 #include "support/guard.h"
@@ -28,6 +29,8 @@ call_create(const NodeDefinition *node, RequestKind kind)
 {
 	Call *call = palloc0(sizeof *call);
 
+	if (node->relay)
+		elog(ERROR, "cannot call node \"%s\" apart from the rest of its subtree", node->name);
 	call->node = node;
 	gms_put_varint(&call->request, WIRE_VERSION);
 	gms_put_varint(&call->request, kind);
@@ -90,11 +93,13 @@ send_request(Exchange *exchange)
 {
 	const GmsBuffer *request = &exchange->call->request;
 	const char *command = exchange->call->command;
+	const GmsBuffer *route = &exchange->call->route;
+	const char *values[] = {(char *) request->data, route->data ? (char *) route->data : ""};
 
 	if (!PQsendQueryParams(exchange->connection->pg,
-						   command ? command : "SELECT gmsketch.node_request($1)", command ? 0 : 1,
-						   &(Oid){BYTEAOID}, &(const char *){(char *) request->data},
-						   &(int){(int) request->length}, &(int){1}, 1))
+						   command ? command : "SELECT gmsketch.node_request($1, $2)",
+						   command ? 0 : 2, (Oid[]){BYTEAOID, BYTEAOID}, values,
+						   (int[]){(int) request->length, (int) route->length}, (int[]){1, 1}, 1))
 		connection_report_failure(exchange->connection);
 	exchange->sent = true;
 	exchange->heard_at = clock_now();
@@ -220,6 +225,8 @@ run_exchanges(Exchange *exchanges, int count, bool stop_at_error)
 	{
 		connections_wait(awaited, CHECK_INTERVAL_MS);
 		list_free(awaited);
+		if (exchanges->call->route.length > 0)
+			tell_client_to_wait(InvalidOid, 0);
 	}
 	for (int i = 0; i < count; i++)
 	{
@@ -232,8 +239,19 @@ run_exchanges(Exchange *exchanges, int count, bool stop_at_error)
 	}
 }
 
+Call *
+first_failed_call(const List *calls)
+{
+	ListCell *cell;
+
+	foreach(cell, calls)
+		if (((Call *) lfirst(cell))->error)
+			return lfirst(cell);
+	return NULL;
+}
+
 static void
-run_calls(const List *calls, bool stop_at_error)
+run_calls(List *calls, bool stop_at_error)
 {
 	Exchange *exchanges = palloc0(list_length(calls) * sizeof *exchanges);
 
@@ -251,16 +269,19 @@ run_calls(const List *calls, bool stop_at_error)
 	}
 	PG_END_TRY();
 	pool_end();
+	bundles_open(calls);
+	if (stop_at_error && first_failed_call(calls))
+		call_raise_error(first_failed_call(calls));
 }
 
 void
-calls_make(const List *calls)
+calls_make(List *calls)
 {
 	run_calls(calls, true);
 }
 
 void
-calls_attempt(const List *calls)
+calls_attempt(List *calls)
 {
 	run_calls(calls, false);
 }

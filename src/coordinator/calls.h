@@ -12,6 +12,7 @@ typedef struct Call
 	GmsBuffer request;
 	const char *command; /* SQL to run on a remote node instead of the request */
 	bool continues;		 /* an open transaction: it is never retried, and may take any time */
+	GmsBuffer route;	 /* the relays that it has passed; empty unless this is one */
 	GmsReader reply;
 	char *identity;	  /* of the database, once check_distinct has read it */
 	char *started;	  /* and when its server started */
@@ -23,9 +24,15 @@ extern Call *call_create(const NodeDefinition *node, RequestKind kind);
 /* Raises an error unless the stream's owner may use the node. */
 extern void call_add_spec(Call *call, const StreamDefinition *stream, const Spec *spec);
 
-/* The first raises the first error that occurs, naming its node. The second only records errors. */
-extern void calls_make(const List *calls);
-extern void calls_attempt(const List *calls);
+/*
+ * The first raises the first error that occurs, naming its node. The second only records errors.
+ * In the list, both replace a call to a relay by one for each database of its subtree.
+ */
+extern void calls_make(List *calls);
+extern void calls_attempt(List *calls);
+
+/* Returns NULL if none has an error. */
+extern Call *first_failed_call(const List *calls);
 
 pg_noreturn extern void call_raise_error(const Call *call);
 

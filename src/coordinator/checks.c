@@ -1,5 +1,8 @@
 #include "coordinator/checks.h"
 
+#include "common/hashfn.h"
+#include "utils/hsearch.h"
+
 void
 check_same_family(const char *left, const char *left_side, const char *right,
 				  const char *right_side)
@@ -58,27 +61,45 @@ check_on_nodes(const StreamDefinition *stream, const Spec *spec)
 	return calls ? agreed_family(calls, stream->name) : stream->family;
 }
 
+typedef struct SeenDatabase
+{
+	uint64 digest;
+	const Call *call;
+} SeenDatabase;
+
+static uint64
+digest_text(const char *text, uint64 seed)
+{
+	return hash_bytes_extended((const unsigned char *) text, (int) strlen(text), seed);
+}
+
 void
 check_distinct(const List *calls)
 {
+	HASHCTL control = {
+		.keysize = sizeof(uint64), .entrysize = sizeof(SeenDatabase), .hcxt = CurrentMemoryContext};
+	HTAB *databases = hash_create("gmsketch databases", list_length(calls) + 1, &control,
+								  HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+
 	for (int i = 0; i < list_length(calls); i++)
 	{
 		Call *call = list_nth(calls, i);
+		SeenDatabase *seen;
+		uint64 digest;
+		bool found;
 
 		if (call->error)
 			continue;
 		call->identity = wire_get_required_text(&call->reply);
 		call->started = wire_get_required_text(&call->reply);
-		for (int j = 0; j < i; j++)
-		{
-			const Call *other = list_nth(calls, j);
-
-			if (!other->error && strcmp(other->identity, call->identity) == 0 &&
-				strcmp(other->started, call->started) == 0)
-				ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
-						errmsg("node \"%s\" is the same database as node \"%s\"", call->node->name,
-							   other->node->name),
-						errdetail("Its rows would be counted twice."));
-		}
+		digest = digest_text(call->identity, digest_text(call->started, 0));
+		seen = hash_search(databases, &digest, HASH_ENTER, &found);
+		if (found)
+			ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+					errmsg("node \"%s\" is the same database as node \"%s\"", call->node->name,
+						   seen->call->node->name),
+					errdetail("Its rows would be counted twice."));
+		seen->call = call;
 	}
+	hash_destroy(databases);
 }

@@ -8,12 +8,13 @@
 #include "storage/latch.h"
 #include "utils/memutils.h"
 
+#include "catalog/wire.h"
 #include "compat.h"
 #include "support/waits.h"
 
 #define DEFAULT_CONNECT_SECONDS 5
 #define LOOKUP_POLL_MS 1
-#define MAX_EVENTS 64
+#define MAX_EVENTS (MAX_NODES + 1)
 
 static uint64 last_serial;
 

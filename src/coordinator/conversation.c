@@ -24,7 +24,7 @@ conversation_prepare(Conversation *conversation, RequestKind kind, const GmsBuff
 }
 
 void
-conversation_ask(Conversation *conversation, const List *calls)
+conversation_ask(Conversation *conversation, List *calls)
 {
 	MemoryContext caller = MemoryContextSwitchTo(conversation->round);
 	ListCell *cell;

@@ -20,6 +20,6 @@ extern List *conversation_prepare(Conversation *conversation, RequestKind kind,
 								  const GmsBuffer *body);
 
 /* Like calls_make. */
-extern void conversation_ask(Conversation *conversation, const List *calls);
+extern void conversation_ask(Conversation *conversation, List *calls);
 
 #endif

@@ -179,13 +179,34 @@ specs_of(const StreamDefinition *stream)
 	return specs;
 }
 
+typedef struct Verdict
+{
+	const char *node;
+	const char *problem;
+} Verdict;
+
+/* Each spec has the same nodes in the same order, unless a relay has failed in between. */
+static Verdict *
+verdict_on(List **verdicts, const char *node, int likely_place, bool is_new)
+{
+	for (int i = 0; !is_new && i < list_length(*verdicts); i++)
+	{
+		Verdict *verdict = list_nth(*verdicts, (likely_place + i) % list_length(*verdicts));
+
+		if (strcmp(verdict->node, node) == 0)
+			return verdict;
+	}
+	*verdicts = lappend(*verdicts, palloc0(sizeof(Verdict)));
+	((Verdict *) llast(*verdicts))->node = node;
+	return llast(*verdicts);
+}
+
 PG_FUNCTION_INFO_V1(gmsketch_verify);
 Datum
 gmsketch_verify(PG_FUNCTION_ARGS)
 {
 	const StreamDefinition *stream = owned_stream(fcinfo, 0);
-	const char *problems[MAX_NODES + 1] = {0};
-	List *calls = NIL;
+	List *verdicts = NIL;
 	ListCell *spec;
 	ListCell *cell;
 
@@ -193,25 +214,27 @@ gmsketch_verify(PG_FUNCTION_ARGS)
 	InitMaterializedSRF(fcinfo, 0);
 	foreach(spec, specs_of(stream))
 	{
-		calls = calls_about(stream, lfirst(spec), REQUEST_VERIFY);
+		List *calls = calls_about(stream, lfirst(spec), REQUEST_VERIFY);
+
 		calls_attempt(calls);
 		foreach(cell, calls)
 		{
 			Call *call = lfirst(cell);
-			const char **problem = &problems[Min(foreach_current_index(cell), MAX_NODES)];
+			Verdict *verdict = verdict_on(&verdicts, call->node->name, foreach_current_index(cell),
+										  foreach_current_index(spec) == 0);
 
-			if (!*problem)
-				*problem = call->error ? error_summary(call->error) : call_text(call);
+			if (!verdict->problem)
+				verdict->problem = call->error ? error_summary(call->error) : call_text(call);
 		}
 	}
-	foreach(cell, calls)
+	foreach(cell, verdicts)
 	{
-		const char *problem = problems[Min(foreach_current_index(cell), MAX_NODES)];
+		const Verdict *verdict = lfirst(cell);
 		StoreRow row = {0};
 
-		row_put_text(&row, ((Call *) lfirst(cell))->node->name);
-		row_put(&row, BoolGetDatum(problem == NULL));
-		row_put_text(&row, problem);
+		row_put_text(&row, verdict->node);
+		row_put(&row, BoolGetDatum(verdict->problem == NULL));
+		row_put_text(&row, verdict->problem);
 		row_return_next(&row, fcinfo);
 	}
 	return 0;

@@ -6,6 +6,7 @@
 #include "utils/timestamp.h"
 
 #include "support/guard.h"
+#include "support/heartbeats.h"
 #include "support/locks.h"
 
 #define FIRST_RETRY_MS 50
@@ -62,6 +63,7 @@ link_create(const NodeDefinition *node, uint64 instance)
 		.borrower = node->borrower,
 		.server = node->server ? MemoryContextStrdup(context, node->server) : NULL};
 	link->instance = instance;
+	link->claimant.coordinator = node->id;
 	link->health.node = node->id;
 	link->session = AllocSetContextCreate(context, "gmsketch session", ALLOCSET_SMALL_SIZES);
 	link->statuses = create_table("gmsketch statuses", sizeof(KnownStatus), context);
@@ -193,14 +195,26 @@ note_status(Link *link, GmsReader body)
 	link->changed = true;
 }
 
+static void
+note_lag(Link *link, GmsReader body)
+{
+	int64 lag = (int64) gms_get_bounded(&body, PG_INT32_MAX);
+
+	wire_check_finished(&body);
+	link->health.subtree_contact = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), -lag);
+}
+
 /* A message may still arrive on a channel that we have closed. */
 static void
 dispatch(Link *link, uint64 tag, GmsReader body)
 {
 	const OpenChannel *channel = hash_search(link->channels, &tag, HASH_FIND, NULL);
 
+	heartbeats_keep_up();
 	if (tag == LINK_STATUS)
 		note_status(link, body);
+	else if (tag == LINK_LAG)
+		note_lag(link, body);
 	else if (tag == LINK_FAILURE)
 		ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
 				errmsg("%s", wire_get_required_text(&body)));
@@ -231,6 +245,7 @@ begin_session(Link *link)
 	link->state = LINK_UP;
 	link->channels = create_table("gmsketch channels", sizeof(OpenChannel), link->session);
 	link->next_tag = LINK_FIRST_CHANNEL;
+	link->health.subtree_contact = 0;
 	link_send(link, LINK_DEFINE, &link->definition);
 }
 
@@ -248,7 +263,7 @@ open_link(Link *link)
 	}
 	else
 	{
-		link->agent = agent_create((Claimant){0}, link->session);
+		link->agent = agent_create(link->claimant, link->session);
 		begin_session(link);
 	}
 }
@@ -256,8 +271,9 @@ open_link(Link *link)
 static void
 call_node(Link *link)
 {
-	char *command = psprintf("CALL gmsketch.serve(%d, " INT64_FORMAT ", " INT64_FORMAT ")",
-							 WIRE_VERSION, link->node.id, (int64) link->instance);
+	char *command =
+		psprintf("CALL gmsketch.serve(%d, " INT64_FORMAT ", " INT64_FORMAT ")", WIRE_VERSION,
+				 (int64) link->claimant.coordinator, (int64) link->instance);
 
 	if (!PQsendQuery(link->connection->pg, command))
 		connection_report_failure(link->connection);
@@ -272,8 +288,10 @@ await_copy(Link *link)
 
 	if (result && PQresultStatus(result) != PGRES_COPY_IN)
 		wire_report_malformed();
-	if (result)
-		begin_session(link);
+	if (!result)
+		return;
+	begin_session(link);
+	link->heard_at = clock_now();
 }
 
 static void
@@ -315,6 +333,8 @@ advance_remote(Link *link)
 	if (link->state == LINK_CONNECTING)
 		return;
 
+	/* The node may have spoken since this turn began. */
+	link->connection->signalled |= clock_now() - link->heard_at > NODE_SILENCE_MS;
 	connection_pump(link->connection);
 	if (link->state == LINK_CALLING)
 		await_copy(link);
@@ -429,6 +449,21 @@ link_flush(Link *link)
 {
 	if (link->connection && has_something_to_say(link))
 		run_step(link, flush);
+}
+
+void
+link_beat(Link *link)
+{
+	static const char heartbeat[] = {LINK_HEARTBEAT, 0};
+
+	if (link->state != LINK_UP || !link->connection ||
+		clock_now() - Max(link->spoke_at, link->opened_at) <= COORDINATOR_HEARTBEAT_MS)
+		return;
+	(void) PQputCopyData(link->connection->pg, heartbeat, sizeof heartbeat);
+	(void) PQflush(link->connection->pg);
+	link->health.bytes_sent += COPY_DATA_FRAMING + sizeof heartbeat;
+	link->health.messages++;
+	link->spoke_at = clock_now();
 }
 
 static void

@@ -35,7 +35,8 @@ typedef struct Link
 {
 	MemoryContext context;
 	NodeDefinition node;
-	uint64 instance; /* this run of the worker */
+	uint64 instance;   /* this run of the worker */
+	Claimant claimant; /* as whom it claims summaries; a remote node works out `link` itself */
 	LinkState state;
 	NodeHealth health;
 	bool changed; /* its state or a summary's status has; the worker clears this */
@@ -61,6 +62,13 @@ typedef struct Link
 extern Link *link_create(const NodeDefinition *node, uint64 instance);
 extern void link_destroy(Link *link);
 
+/* When the node was last heard from; for a relay, the earliest such moment in its subtree. */
+static inline TimestampTz
+link_contact(const Link *link)
+{
+	return link->health.subtree_contact ? link->health.subtree_contact : link->health.last_contact;
+}
+
 /* Takes a list of Wanted. No open channel may use a summary that is missing from it. */
 extern void link_define(Link *link, const List *wanted);
 extern SummaryStatus link_status(const Link *link, uint64 handle);
@@ -77,6 +85,9 @@ extern bool link_is_due(const Link *link);
 /* Both run in a transaction, and raise no error: a failure brings the link down. */
 extern void link_advance(Link *link);
 extern void link_flush(Link *link);
+
+/* Sends a heartbeat if one is due, at any point of a turn. A failure shows at the next step. */
+extern void link_beat(Link *link);
 
 extern void link_leave(Link *link);
 

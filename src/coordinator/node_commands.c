@@ -6,33 +6,52 @@
 
 #include "catalog/access.h"
 #include "catalog/shards.h"
+#include "coordinator/board.h"
+#include "coordinator/bundle.h"
 #include "coordinator/checks.h"
 #include "coordinator/server.h"
 #include "support/locks.h"
 #include "support/random_id.h"
 
+static bool
+may_hold_twin(const NodeDefinition *node, const List *identities)
+{
+	NodeHealth health;
+
+	return !node->server || node->was_relay || names_include(identities, node->identity) ||
+		   (board_get_health(node->id, &health) && health.subtree_contact != 0);
+}
+
 /* A twin that cannot be reached now is caught later, when both links are up. */
 static void
 identify_node(NodeDefinition *node)
 {
-	Call *call = call_create(node, REQUEST_IDENTIFY);
+	List *newcomers = list_make1(call_create(node, REQUEST_IDENTIFY));
+	List *identities = NIL;
 	List *suspects = NIL;
-	GmsReader reply;
+	int others = 0;
 	ListCell *cell;
 
-	calls_make(list_make1(call));
-	reply = call->reply;
-	node->identity = wire_get_required_text(&reply);
+	calls_make(newcomers);
+	foreach(cell, newcomers)
+	{
+		GmsReader reply = ((Call *) lfirst(cell))->reply;
+
+		identities = lappend(identities, wire_get_required_text(&reply));
+	}
+	node->identity = linitial(identities);
+	node->was_relay = list_length(newcomers) > 1;
 	foreach(cell, nodes_load())
 	{
-		const NodeDefinition *other = lfirst(cell);
-
-		if (!other->server || strcmp(other->identity, node->identity) == 0)
-			suspects = lappend(suspects, call_create(other, REQUEST_IDENTIFY));
+		if (may_hold_twin(lfirst(cell), identities))
+			suspects = lappend(suspects, call_create(lfirst(cell), REQUEST_IDENTIFY));
+		else
+			others++;
 	}
 
 	calls_attempt(suspects);
-	check_distinct(lappend(suspects, call));
+	check_tree_size(others + list_length(suspects) + list_length(newcomers));
+	check_distinct(list_concat(suspects, newcomers));
 }
 
 static void
@@ -44,20 +63,21 @@ check_streams_on(const NodeDefinition *node)
 	{
 		const StreamDefinition *stream = lfirst(cell);
 		Call *call = call_create(node, REQUEST_CHECK);
+		List *calls = list_make1(call);
 
 		if (!stream_covers(stream, node) || !stream_may_use(stream, node))
 			continue;
 		call_add_spec(call, stream, &stream->spec);
-		calls_attempt(list_make1(call));
-		if (call->error)
+		calls_attempt(calls);
+		call = first_failed_call(calls);
+		if (call)
 		{
 			call->error->detail =
 				psprintf("The stream \"%s\" covers every node that is added.", stream->name);
 			call_raise_error(call);
 		}
 		check_same_family(stream->family, psprintf("stream \"%s\"", stream->name),
-						  wire_get_required_text(&call->reply),
-						  psprintf("node \"%s\"", node->name));
+						  agreed_family(calls, stream->name), psprintf("node \"%s\"", node->name));
 	}
 }
 
@@ -144,21 +164,27 @@ static void
 release_node(const NodeDefinition *node, bool force)
 {
 	Call *call = call_create(node, REQUEST_FORGET);
+	List *calls = list_make1(call);
 
 	lock_take(LOCK_NODE_REMOVAL, node->id);
 	gms_put_fixed(&call->request, node->id, sizeof node->id);
-	calls_attempt(list_make1(call));
-	if (call->error && !force)
+	calls_attempt(calls);
+	call = first_failed_call(calls);
+	if (call && !force)
 	{
 		call->error->hint = "Use force => true to remove the node without cleaning it up.";
 		call_raise_error(call);
 	}
-	if (call->error)
-		ereport(WARNING,
-				errmsg("could not clean up node \"%s\": %s", node->name, call->error->message),
-				errhint("If it returns, run SELECT gmsketch.forget_coordinator(" INT64_FORMAT
-						") there.",
-						node->id));
+	if (call)
+		ereport(
+			WARNING,
+			errmsg("could not clean up node \"%s\": %s", call->node->name, call->error->message),
+			call->node->relay
+				? errhint("If it returns, call gmsketch.forget_coordinator there, with the id "
+						  "that the view gmsketch.coordinators shows.")
+				: errhint("If it returns, run SELECT gmsketch.forget_coordinator(" INT64_FORMAT
+						  ") there.",
+						  node->id));
 }
 
 PG_FUNCTION_INFO_V1(gmsketch_remove_node);

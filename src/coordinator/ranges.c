@@ -31,7 +31,7 @@ describe_node(const List *calls, int index)
 
 /* Returns the order of each node's key. They may differ, but only within a family. */
 static const KeyOrder **
-ask_nodes(const List *calls)
+ask_nodes(List *calls)
 {
 	const KeyOrder **orders = palloc(list_length(calls) * sizeof(KeyOrder *));
 
@@ -114,7 +114,7 @@ read_marks(Marks *all, GmsReader *reply, const KeyOrder *order)
 }
 
 static Marks
-gather_marks(const List *calls)
+gather_marks(List *calls)
 {
 	const KeyOrder **orders = ask_nodes(calls);
 	Marks all = {.marks = palloc(sizeof(Mark) * MAX_EDGES * list_length(calls))};

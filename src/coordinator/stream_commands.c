@@ -10,6 +10,7 @@
 #include "catalog/shards.h"
 #include "coordinator/checks.h"
 #include "coordinator/commands.h"
+#include "node/survey.h"
 #include "support/random_id.h"
 #include "type/sketch_value.h"
 
@@ -43,14 +44,6 @@ choose_window(Spec *spec, FunctionCallInfo fcinfo, int argument)
 				errmsg("time_column and time_window must be given together"));
 }
 
-/* A view or foreign table of that name is how a coordinator commonly reaches the nodes' rows. */
-static bool
-lacks_table(const Call *call)
-{
-	return call->error && (call->error->sqlerrcode == ERRCODE_UNDEFINED_TABLE ||
-						   call->error->sqlerrcode == ERRCODE_WRONG_OBJECT_TYPE);
-}
-
 void
 check_new_stream(StreamDefinition *stream)
 {
@@ -61,7 +54,7 @@ check_new_stream(StreamDefinition *stream)
 	calls = calls_about(stream, stream_strictest_spec(stream), REQUEST_CHECK);
 	calls_attempt(calls);
 	if (stream->all_nodes && !OidIsValid(stream->sharded_table) && list_length(calls) > 1 &&
-		lacks_table(linitial(calls)))
+		error_is_lack_of_table(((Call *) linitial(calls))->error))
 	{
 		calls = list_delete_first(calls);
 		stream->nodes = NIL;

@@ -5,6 +5,7 @@
 
 #include "coordinator/history.h"
 #include "coordinator/records.h"
+#include "support/heartbeats.h"
 
 typedef struct Seat
 {
@@ -13,6 +14,8 @@ typedef struct Seat
 	uint64 tag; /* zero while the site is detached */
 	uint64 session_number;
 	SummaryState state;
+	bool has_vectors;
+	SubtreeStatus subtree; /* `nodes` stays as it was last told */
 	bool current;
 	TimestampTz current_at; /* the last moment at which it was known to be */
 	bool contribution_due;	/* its link has gone down since the last save */
@@ -176,7 +179,11 @@ read_statuses(Tracker *tracker)
 	tracker->keys_disagree = false;
 	for (Seat *seat = tracker->seats; seat < tracker->seats + tracker->plan.part_count; seat++)
 	{
+		int nodes_before = seat->subtree.nodes;
+
 		seat->state = STATE_READY;
+		seat->has_vectors = true;
+		seat->subtree = (SubtreeStatus){0};
 		for (int input = 0; input < input_count(tracker); input++)
 		{
 			SummaryStatus status = {0};
@@ -184,9 +191,13 @@ read_statuses(Tracker *tracker)
 			if (seat->part.handles[input] != 0)
 				status = link_status(seat->part.link, seat->part.handles[input]);
 			seat->state = Max(seat->state, status.state);
+			seat->has_vectors &= status_has_vector(&status);
+			subtree_status_overlay(&seat->subtree, &status.subtree);
 			tracker->keys_disagree |= family && status.family && strcmp(family, status.family) != 0;
 			family = family ? family : status.family;
 		}
+		if (seat->subtree.nodes == 0)
+			seat->subtree.nodes = seat->has_vectors ? 1 : Max(nodes_before, 1);
 	}
 }
 
@@ -195,11 +206,12 @@ review_seat(Tracker *tracker, int site)
 {
 	Seat *seat = &tracker->seats[site];
 	bool lost = seat->tag != 0 && !has_open_channel(seat);
-	bool opening = (lost || seat->tag == 0) && seat->state == STATE_READY;
+	bool opening = (lost || seat->tag == 0) && seat->has_vectors;
 	MemoryContext caller = MemoryContextSwitchTo(tracker->context);
 
 	if (lost)
 	{
+		heartbeats_keep_up();
 		gms_coordinator_detach(tracker->coordinator, site);
 		seat->tag = 0;
 		seat->contribution_due = true;
@@ -232,9 +244,9 @@ step_protocol(Tracker *tracker)
 	{
 		Seat *seat = &tracker->seats[site];
 
-		seat->current = seat->tag != 0 && seat->state == STATE_READY && !tracker->keys_disagree &&
+		seat->current = seat->tag != 0 && seat->has_vectors && !tracker->keys_disagree &&
 						gms_coordinator_is_tracking(tracker->coordinator, site);
-		tracker->all_current &= seat->current;
+		tracker->all_current &= seat->current && seat->subtree.behind == 0;
 		tracker->seamless &= seat->state == STATE_READY;
 		message.length = 0;
 		if (seat->tag != 0)
@@ -268,6 +280,7 @@ tracker_advance(Tracker *tracker)
 	if (!tracker->stirred)
 		return false;
 	tracker->stirred = false;
+	heartbeats_keep_up();
 	step_protocol(tracker);
 	return true;
 }
@@ -290,10 +303,12 @@ tracker_answer(Tracker *tracker)
 
 		/* A node's first contribution is exact, even if an exchange has begun since. */
 		if (seat->current && (tracker->latest.settled || seat->current_at == 0))
-			seat->current_at = seat->part.link->health.last_contact;
-		answer->nodes_current += current;
+			seat->current_at =
+				earlier_moment(link_contact(seat->part.link), seat->subtree.behind_since);
+		answer->nodes_total += Max(seat->subtree.nodes - 1, 0);
+		answer->nodes_current += current ? seat->subtree.nodes - seat->subtree.behind : 0;
 		answer->state =
-			Max(answer->state, current ? STATE_READY : Max(seat->state, STATE_BUILDING));
+			Max(answer->state, Max(seat->state, current ? STATE_READY : STATE_BUILDING));
 		as_of = Min(as_of, seat->current_at);
 	}
 	if (answer->nodes_total == 0)
@@ -353,6 +368,7 @@ save_contribution(Tracker *tracker, int site)
 	Seat *seat = &tracker->seats[site];
 	bool known = true;
 
+	heartbeats_keep_up();
 	for (int input = 0; input < input_count(tracker); input++)
 		known &= gms_coordinator_recall(tracker->coordinator, site, input, counters + input * size);
 	if (known)
@@ -379,13 +395,15 @@ tracker_save(Tracker *tracker)
 	for (int site = 0; site < tracker->plan.part_count; site++)
 	{
 		Seat *seat = &tracker->seats[site];
+		bool is_away = seat->part.link->state != LINK_UP || !seat->has_vectors;
 
-		if (seat->contribution_due && !seat->current)
+		/* A node that is already back is about to send its counts anyway. */
+		if (seat->contribution_due && is_away)
 			save_contribution(tracker, site);
 		if (seat->contribution_stored && seat->current)
 			store_delete_at(TABLE_CONTRIBUTION, Int64GetDatum(seat_id(seat)));
 		seat->contribution_stored &= !seat->current;
-		seat->contribution_due = false;
+		seat->contribution_due &= !is_away && !seat->current;
 	}
 	if (is_news(&tracker->answer, &tracker->saved))
 	{

@@ -12,6 +12,7 @@
 #include "coordinator/scout.h"
 #include "coordinator/sentries.h"
 #include "support/guard.h"
+#include "support/heartbeats.h"
 #include "support/locks.h"
 #include "support/pulse.h"
 #include "support/random_id.h"
@@ -19,6 +20,7 @@
 
 #define SAVE_INTERVAL_MS 1000
 #define REFRESH_INTERVAL_MS 200
+#define LINKS_A_MILLISECOND 10
 
 typedef struct Coordinator
 {
@@ -217,11 +219,35 @@ any_link_is_due(const Model *model)
 }
 
 static void
+beat_links(void *model)
+{
+	ListCell *cell;
+
+	foreach(cell, ((Model *) model)->links)
+		link_beat(lfirst(cell));
+}
+
+/*
+ * A turn goes over every node of every monitor. With a turn for each message, the work would grow
+ * with the square of the nodes; so the more there are, the longer their messages are left to
+ * gather. Returns how long that was.
+ */
+static long
+pace_turns(const Model *model)
+{
+	long pause = Min(list_length(model->links) / LINKS_A_MILLISECOND, PULSE_MS);
+
+	if (pause > 0)
+		nap(pause, WAIT_COORDINATOR);
+	return pause;
+}
+
+static void
 wait_for_work(const Model *model)
 {
 	List *links = list_concat_copy(model->links, model->leaving);
 	List *connections = NIL;
-	long timeout = PULSE_MS;
+	long timeout = PULSE_MS - pace_turns(model);
 	ListCell *cell;
 
 	foreach(cell, links)
@@ -251,6 +277,8 @@ gmsketch_coordinator_main(Datum database)
 	coordinator.model.instance = random_id();
 	coordinator.model.context =
 		AllocSetContextCreate(TopMemoryContext, "gmsketch streams", ALLOCSET_SMALL_SIZES);
+
+	heartbeats_begin(beat_links, &coordinator.model);
 
 	/* So a node that leads back to this database is refused. */
 	lock_keep(LOCK_COORDINATOR, coordinator.model.instance, true);

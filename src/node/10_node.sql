@@ -3,9 +3,9 @@ LANGUAGE c AS 'MODULE_PATHNAME', 'gmsketch_serve';
 COMMENT ON PROCEDURE gmsketch.serve(int, bigint, bigint) IS
 	'internal: the call that a coordinator''s connection stays in';
 
-CREATE FUNCTION gmsketch.node_request(bytea) RETURNS bytea
+CREATE FUNCTION gmsketch.node_request(request bytea, route bytea DEFAULT '') RETURNS bytea
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'gmsketch_node_request';
-COMMENT ON FUNCTION gmsketch.node_request(bytea) IS 'internal: answers a coordinator''s request';
+COMMENT ON FUNCTION gmsketch.node_request IS 'internal: answers a coordinator''s request';
 
 CREATE FUNCTION gmsketch.list_claims(OUT id bigint, OUT role regrole, OUT connected boolean,
 	OUT relation text) RETURNS SETOF record

@@ -8,6 +8,7 @@
 #include "catalog/store.h"
 #include "node/pinned_counts.h"
 #include "node/watch.h"
+#include "support/heartbeats.h"
 #include "support/workers.h"
 
 #define RECLAIM_INTERVAL_MS 2000
@@ -38,9 +39,11 @@ struct Agent
 	MemoryContext context;
 	Claimant claimant;
 	MemoryContext definitions;
+	const Subtree *subtree; /* if set, the watch only lists the summaries */
 	Watch watch;
 	Kept *kept;
 	HTAB *channels;
+	bool has_received; /* since the last poll */
 	bool rivalled;
 	Milliseconds reclaim_due;
 };
@@ -65,6 +68,12 @@ agent_destroy(Agent *agent)
 {
 	watch_end(&agent->watch);
 	MemoryContextDelete(agent->context);
+}
+
+void
+agent_relay(Agent *agent, const Subtree *subtree)
+{
+	agent->subtree = subtree;
 }
 
 static void
@@ -100,18 +109,28 @@ define_summaries(Agent *agent, GmsReader *body)
 	int count = (int) gms_get_bounded(body, MAX_SUMMARIES);
 
 	store_check_version();
-	watch_end(&agent->watch);
+	if (!agent->subtree)
+		watch_end(&agent->watch);
 	MemoryContextReset(agent->definitions);
 	caller = MemoryContextSwitchTo(agent->definitions);
 	agent->kept = palloc0(count * sizeof(Kept));
 	for (int i = 0; i < count; i++)
+	{
+		heartbeats_keep_up();
 		summaries = lappend(
 			summaries, summary_get(body, agent->claimant.coordinator == 0, &agent->kept[i].handle));
+	}
 	MemoryContextSwitchTo(caller);
 	wire_check_finished(body);
 
-	agent->rivalled = claims_replace(agent->claimant, summaries);
-	watch_begin(&agent->watch, agent->context, summaries);
+	agent->watch.summaries = summaries;
+	if (agent->subtree)
+		agent->subtree->define(summaries);
+	else
+	{
+		agent->rivalled = claims_replace(agent->claimant, summaries);
+		watch_begin(&agent->watch, agent->context, summaries);
+	}
 	hash_seq_init(&scan, agent->channels);
 	while ((channel = hash_seq_search(&scan)) != NULL)
 		find_inputs(agent, channel);
@@ -180,8 +199,10 @@ agent_receive(Agent *agent, GmsReader packet)
 	GmsReader body;
 	uint64 tag;
 
+	agent->has_received |= gms_remaining(&packet) > 0;
 	while (wire_next_message(&packet, &tag, &body))
 	{
+		heartbeats_keep_up();
 		if (tag == LINK_DEFINE)
 			define_summaries(agent, &body);
 		else if (tag == LINK_START)
@@ -194,9 +215,8 @@ agent_receive(Agent *agent, GmsReader packet)
 }
 
 static void
-report_status(Agent *agent, Kept *kept, const Count *count, GmsBuffer *packet)
+report_status(Agent *agent, Kept *kept, SummaryStatus status, GmsBuffer *packet)
 {
-	SummaryStatus status = count_status(count);
 	GmsBuffer body = {0};
 	MemoryContext caller;
 
@@ -255,20 +275,61 @@ feed_site(const Agent *agent, Channel *channel, WatchNews news)
 }
 
 static void
+feed_site_from_subtree(const Agent *agent, Channel *channel)
+{
+	int inputs = gms_function_inputs(channel->problem.function);
+	const GmsRelaySum *sums[GMS_MAX_INPUTS] = {0};
+	bool ready = true;
+
+	for (int input = 0; input < inputs; input++)
+		if (channel->inputs[input] >= 0)
+		{
+			sums[input] = agent->subtree->sum(channel->inputs[input], channel->problem.shape);
+			ready &= sums[input] != NULL;
+		}
+	for (int input = 0; ready && input < inputs; input++)
+		if (sums[input])
+			channel->stirred |=
+				gms_relay_sum_feed(sums[input], channel->site, input, channel->in_step);
+	channel->started |= ready;
+	channel->in_step = ready;
+}
+
+static void
 run_site(const Agent *agent, Channel *channel, WatchNews news, GmsBuffer *packet)
 {
 	MemoryContext caller = MemoryContextSwitchTo(channel->context);
 	GmsBuffer message = {0};
 
-	if (news != WATCH_NOTHING)
+	if (agent->subtree)
+		feed_site_from_subtree(agent, channel);
+	else if (news != WATCH_NOTHING)
 		feed_site(agent, channel, news);
 	if (channel->stirred)
+	{
 		gms_site_send(channel->site, &message);
+		heartbeats_keep_up();
+	}
 	channel->stirred = false;
 	MemoryContextSwitchTo(caller);
 	if (message.length > 0)
 		wire_put_message(packet, channel->tag, &message);
 	gms_buffer_free(&message);
+}
+
+static void
+poll_subtree(Agent *agent, GmsBuffer *packet)
+{
+	HASH_SEQ_STATUS scan;
+	Channel *channel;
+
+	agent->subtree->begin_poll();
+	for (int i = 0; i < list_length(agent->watch.summaries); i++)
+		report_status(agent, &agent->kept[i], agent->subtree->status(i), packet);
+	hash_seq_init(&scan, agent->channels);
+	while ((channel = hash_seq_search(&scan)) != NULL)
+		run_site(agent, channel, WATCH_ADDED, packet);
+	agent->subtree->end_poll(packet);
 }
 
 void
@@ -280,12 +341,18 @@ agent_poll(Agent *agent, GmsBuffer *packet)
 
 	if (agent->rivalled && clock_is_due(&agent->reclaim_due, RECLAIM_INTERVAL_MS))
 		agent->rivalled = claims_replace(agent->claimant, agent->watch.summaries);
-	if (agent->watch.summaries == NIL)
+	if (agent->subtree)
+		poll_subtree(agent, packet);
+	if (agent->subtree || agent->watch.summaries == NIL)
+		return;
+	if (!agent->has_received && !watch_is_due(&agent->watch))
 		return;
 
+	agent->has_received = false;
 	news = watch_advance(&agent->watch);
 	for (int i = 0; news != WATCH_NOTHING && i < list_length(agent->watch.summaries); i++)
-		report_status(agent, &agent->kept[i], list_nth(agent->watch.fold->counts, i), packet);
+		report_status(agent, &agent->kept[i], count_status(list_nth(agent->watch.fold->counts, i)),
+					  packet);
 	hash_seq_init(&scan, agent->channels);
 	while ((channel = hash_seq_search(&scan)) != NULL)
 		run_site(agent, channel, news, packet);

@@ -7,6 +7,7 @@
 
 #include "core/bytes.h"
 #include "node/claims.h"
+#include "node/subtree.h"
 
 typedef struct Agent Agent;
 
@@ -16,6 +17,9 @@ typedef struct Agent Agent;
  */
 extern Agent *agent_create(Claimant claimant, MemoryContext parent);
 extern void agent_destroy(Agent *agent);
+
+/* Makes a new agent speak for the subtree, instead of watching this database's rows itself. */
+extern void agent_relay(Agent *agent, const Subtree *subtree);
 
 extern void agent_receive(Agent *agent, GmsReader packet);
 

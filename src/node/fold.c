@@ -184,7 +184,9 @@ count_status(const Count *count)
 	if (survey_was_overtaken(survey))
 		return status;
 	if (survey->problem)
-		return (SummaryStatus){.state = STATE_BROKEN, .problem = error_summary(survey->problem)};
+		return (SummaryStatus){.state = STATE_BROKEN,
+							   .problem = error_summary(survey->problem),
+							   .lacks_table = survey_lacks_table(survey)};
 
 	status.family = survey->expression->family;
 	if (is_counted(count))

@@ -19,7 +19,7 @@
 #define KEEP_ALIVE_MS 1000
 
 /* A message of level INFO reaches the client whatever its settings. */
-static void
+void
 tell_client_to_wait(Oid leaf, float done)
 {
 	static Milliseconds due;
@@ -147,13 +147,4 @@ node_answer(GmsReader request, bool is_local)
 	}
 	wire_check_finished(&request);
 	return reply;
-}
-
-PG_FUNCTION_INFO_V1(gmsketch_node_request);
-Datum
-gmsketch_node_request(PG_FUNCTION_ARGS)
-{
-	GmsBuffer reply = node_answer(bytea_reader(PG_GETARG_DATUM(0)), false);
-
-	return bytea_datum(reply.data, reply.length);
 }

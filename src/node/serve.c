@@ -30,6 +30,7 @@
 #include "node/agent.h"
 #include "support/clock.h"
 #include "support/guard.h"
+#include "support/heartbeats.h"
 #include "support/locks.h"
 #include "support/pulse.h"
 #include "support/workers.h"
@@ -41,6 +42,8 @@ typedef struct Service
 {
 	Claimant claimant;
 	Agent *agent;
+	const Subtree *subtree;
+	bool is_relay;
 	TimeoutId torn_message;
 	Milliseconds heard_at;
 	Milliseconds spoke_at;
@@ -108,6 +111,8 @@ receive_packets(Service *service)
 		if (type != 'd')
 		{
 			/* What came before the goodbye still counts. */
+			if (service->is_relay)
+				service->subtree->close();
 			turn_end();
 			proc_exit(0);
 		}
@@ -143,7 +148,13 @@ take_turn(Service *service, bool has_input)
 	if (has_input)
 		receive_packets(service);
 	yield_if_unwanted(service);
-	agent_poll(service->agent, &packet);
+	if (!service->is_relay && service->subtree->exists())
+		ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
+				errmsg("the node has been given nodes of its own, and starts afresh as a relay"));
+
+	/* While the link is backed up, changes wait in the log and add up, instead of in memory. */
+	if (!pq_is_send_pending())
+		agent_poll(service->agent, &packet);
 	if (packet.length > 0)
 		send_packet(service, &packet);
 	flush_output();
@@ -167,17 +178,28 @@ wait_for_input(void)
 }
 
 static void
+beat(void *arg)
+{
+	Service *service = arg;
+
+	if (clock_now() - service->spoke_at >= NODE_HEARTBEAT_MS && !pq_is_send_pending())
+		send_packet(service, &(GmsBuffer){0});
+	flush_output();
+	if (service->is_relay)
+		service->subtree->beat();
+}
+
+static void
 serve(Service *service)
 {
+	heartbeats_begin(beat, service);
 	for (;;)
 	{
 		bool has_input = wait_for_input();
 
-		if (pulse_beats() || has_input)
+		if (pulse_beats() || has_input || (service->is_relay && service->subtree->is_due()))
 			take_turn(service, has_input);
-		if (clock_now() - service->spoke_at >= NODE_HEARTBEAT_MS && !pq_is_send_pending())
-			send_packet(service, &(GmsBuffer){0});
-		flush_output();
+		beat(service);
 	}
 }
 
@@ -231,9 +253,8 @@ fail(Service *service)
 	ThrowErrorData(error);
 }
 
-PG_FUNCTION_INFO_V1(gmsketch_serve);
 Datum
-gmsketch_serve(PG_FUNCTION_ARGS)
+serve_coordinator(FunctionCallInfo fcinfo, const Subtree *subtree)
 {
 	static Service service;
 	uint64 instance;
@@ -250,13 +271,19 @@ gmsketch_serve(PG_FUNCTION_ARGS)
 		disable_timeout(STATEMENT_TIMEOUT, false);
 		lock_keep(LOCK_LINK, service.claimant.link, true);
 		if (!lock_keep(LOCK_COORDINATOR, instance, false))
-			ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
-					errmsg("this database is already a node under another name"));
+			ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT), errmsg(ALREADY_A_NODE));
 		adopt_service_settings();
+		service.subtree = subtree;
+		service.is_relay = subtree->exists();
 		ForgetPortalSnapshots();
 		turn_end();
 
 		service.agent = agent_create(service.claimant, TopMemoryContext);
+		if (service.is_relay)
+		{
+			subtree->open(service.claimant, instance);
+			agent_relay(service.agent, subtree);
+		}
 		service.torn_message = RegisterTimeout(USER_TIMEOUT, abandon_connection);
 		service.heard_at = clock_now();
 		serve(&service);

@@ -8,6 +8,7 @@
 #include "capture/expression_checks.h"
 #include "catalog/store.h"
 #include "support/guard.h"
+#include "support/heartbeats.h"
 
 static Oid
 find_table(const Summary *summary, const char *name)
@@ -144,8 +145,20 @@ survey_leniently(Summary *summary)
 {
 	Survey *survey = blank_survey(summary);
 
+	heartbeats_keep_up();
 	survey->problem = run_guarded(fill_in, survey);
 	return survey;
+}
+
+bool
+survey_lacks_table(const Survey *survey)
+{
+	ListCell *cell;
+
+	foreach(cell, survey->tables)
+		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_RELATION)
+			return false;
+	return error_is_lack_of_table(survey->problem) && !OidIsValid(survey->summary->binding.relid);
 }
 
 bool

@@ -11,6 +11,7 @@
 
 #define SURVEY_INTERVAL_MS 1000
 #define JANITOR_INTERVAL_MS 250
+#define LOOK_INTERVAL_MS 500
 
 /* What invalidations have told since the last survey. */
 static struct
@@ -156,6 +157,15 @@ read_news(Watch *watch)
 			return is_new ? WATCH_RELOADED : WATCH_ADDED;
 		forget_fold(watch);
 	}
+}
+
+bool
+watch_is_due(Watch *watch)
+{
+	return clock_is_due(&watch->look_due, LOOK_INTERVAL_MS) || !watch->fold ||
+		   !watch->fold->cursor || alarms.own_table_changed ||
+		   watch->summary_generation != store_generation(TABLE_SUMMARY) ||
+		   log_cursor_may_lag(watch->fold->cursor);
 }
 
 WatchNews

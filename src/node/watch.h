@@ -14,6 +14,7 @@ typedef struct Watch
 	uint64 summary_generation;
 	Milliseconds survey_due;
 	Milliseconds janitor_due;
+	Milliseconds look_due;
 	bool lacks_janitor; /* no worker slot was free */
 } Watch;
 
@@ -27,6 +28,12 @@ typedef enum WatchNews
 /* A process has at most one watch at a time. */
 extern void watch_begin(Watch *watch, MemoryContext context, List *summaries);
 extern void watch_end(Watch *watch);
+
+/*
+ * A commit in any database of the server wakes every watcher. This tells, for far less than it
+ * costs to advance, whether there is reason to. It says so now and then in any case.
+ */
+extern bool watch_is_due(Watch *watch);
 
 extern WatchNews watch_advance(Watch *watch);
 

@@ -12,6 +12,7 @@ typedef enum LockKind
 	LOCK_DEFINITIONS = 0x6701, /* held by a transaction that changes nodes, streams or monitors */
 	LOCK_SUMMARIES,			   /* held briefly to change a node's summaries and claims */
 	LOCK_CHECKPOINTS,		   /* held briefly to change checkpoints */
+	LOCK_RELAYED_SHARES,	   /* likewise, for what a relay keeps of nodes that are away */
 	LOCK_LINK,				   /* held for as long as one coordinator's link is served */
 	LOCK_COORDINATOR,		   /* likewise, but the same under any name of the node */
 	LOCK_NODE_REMOVAL		   /* held by a transaction that removes the node with this id */
