@@ -12,6 +12,7 @@
 #include "catalog/alert_definition.h"
 #include "catalog/statistic.h"
 #include "catalog/pin_set.h"
+#include "catalog/poll.h"
 #include "catalog/wire.h"
 #include "compat.h"
 #include "support/locks.h"
@@ -105,6 +106,7 @@ static const struct
 } tables[] = {[TABLE_NODE] = {"node", MAX_NODES, read_node},
 			  [TABLE_STREAM] = {"stream", MAX_STREAMS, read_stream},
 			  [TABLE_MONITOR] = {"monitor", MAX_MONITORS, read_monitor},
+			  [TABLE_POLL] = {"vote or rule set", MAX_POLLS, poll_read},
 			  [TABLE_ALERT] = {"alert", MAX_ALERTS, alert_read}};
 
 /* Every definition begins with its name. */
@@ -151,6 +153,12 @@ List *
 alerts_load(void)
 {
 	return load_all(TABLE_ALERT);
+}
+
+List *
+polls_load(void)
+{
+	return load_all(TABLE_POLL);
 }
 
 static void *
@@ -223,7 +231,9 @@ wake_coordinator(void)
 	WorkerNotice unused;
 
 	if (worker_read_notice(WORKER_COORDINATOR, &unused) || RecoveryInProgress() ||
-		count_rows(TABLE_NODE, 1) + count_rows(TABLE_STREAM, 1) + count_rows(TABLE_CLAIM, 1) == 0)
+		count_rows(TABLE_NODE, 1) + count_rows(TABLE_STREAM, 1) + count_rows(TABLE_CLAIM, 1) +
+				count_rows(TABLE_POLL, 1) ==
+			0)
 		return true;
 	return worker_wake(WORKER_COORDINATOR);
 }
@@ -339,7 +349,7 @@ definitions_generation(void)
 {
 	return store_generation(TABLE_NODE) + store_generation(TABLE_STREAM) +
 		   store_generation(TABLE_MONITOR) + store_generation(TABLE_ALERT) +
-		   store_generation(TABLE_PIN_SET);
+		   store_generation(TABLE_PIN_SET) + store_generation(TABLE_POLL);
 }
 
 bool

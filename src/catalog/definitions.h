@@ -63,6 +63,7 @@ extern List *nodes_load(void);
 extern List *streams_load(void);
 extern List *monitors_load(void);
 extern List *alerts_load(void);
+extern List *polls_load(void);
 
 /* These raise an error for an unknown name. */
 extern NodeDefinition *node_named(const char *name);

@@ -16,12 +16,28 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
-static const char *const table_names[STORE_TABLES] = {
-	"node_definition", "stream_definition", "monitor_definition", "alert_definition",
-	"answer",		   "history_point",		"alert_state",		  "alert_change",
-	"stream_state",	   "pin_set",			"contribution",		  "summary",
-	"claim",		   "relayed_shares",	"checkpoint",		  "crash_witness",
-	"change_log_0",	   "change_log_1",		"change_log_2",		  "change_log_3"};
+static const char *const table_names[STORE_TABLES] = {"node_definition",
+													  "stream_definition",
+													  "monitor_definition",
+													  "alert_definition",
+													  "poll_definition",
+													  "answer",
+													  "history_point",
+													  "alert_state",
+													  "alert_change",
+													  "stream_state",
+													  "pin_set",
+													  "contribution",
+													  "summary",
+													  "seat",
+													  "claim",
+													  "relayed_shares",
+													  "checkpoint",
+													  "crash_witness",
+													  "change_log_0",
+													  "change_log_1",
+													  "change_log_2",
+													  "change_log_3"};
 
 /* What is known of the installation. Any invalidation of one of its tables makes it stale. */
 static struct

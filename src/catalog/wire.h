@@ -32,6 +32,7 @@ typedef enum LinkTag
 	LINK_FAILURE,	   /* up: the text of the error that ends the link */
 	LINK_HEARTBEAT,	   /* down: nothing; libpq would not send an empty packet */
 	LINK_LAG,		   /* up, from a relay: milliseconds since it heard from all connected nodes */
+	LINK_START_POLL,   /* down: a new channel, an author, and a poll; see core/voting/voter.h */
 	LINK_FIRST_CHANNEL /* this and above, either way: a message of that channel's protocol */
 } LinkTag;
 
@@ -56,6 +57,8 @@ typedef enum RequestKind
 	REQUEST_ITEMS,	  /* begins top_pairs -> as REQUEST_IDENTIFY, then see node/pair_requests.h */
 	REQUEST_PAIRS,	  /* its later steps, in the same transaction */
 	REQUEST_PROFILE,  /* spec -> its heavy keys, to pin; see core/profile.h */
+	REQUEST_POLL,	  /* spec, poll -> as REQUEST_IDENTIFY, then see node/forecast.h */
+	REQUEST_GROWTH,	  /* -> as REQUEST_IDENTIFY, then whether a node is being added there */
 	REQUEST_FORGET	  /* coordinator id -> nothing */
 } RequestKind;
 

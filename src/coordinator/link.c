@@ -160,6 +160,13 @@ link_status(const Link *link, uint64 handle)
 uint64
 link_open_channel(Link *link, const GmsBuffer *request, ChannelListener listen, void *arg)
 {
+	return link_open_channel_by(link, LINK_START, request, listen, arg);
+}
+
+uint64
+link_open_channel_by(Link *link, LinkTag start, const GmsBuffer *request, ChannelListener listen,
+					 void *arg)
+{
 	uint64 tag = link->next_tag++;
 	GmsBuffer body = {0};
 
@@ -167,7 +174,7 @@ link_open_channel(Link *link, const GmsBuffer *request, ChannelListener listen, 
 		(OpenChannel){tag, listen, arg};
 	gms_put_varint(&body, tag);
 	gms_put_bytes(&body, request->data, request->length);
-	link_send(link, LINK_START, &body);
+	link_send(link, start, &body);
 	return tag;
 }
 

@@ -73,9 +73,11 @@ link_contact(const Link *link)
 extern void link_define(Link *link, const List *wanted);
 extern SummaryStatus link_status(const Link *link, uint64 handle);
 
-/* These three are for a link that is up. `request` is what follows the tag in LINK_START. */
+/* These four are for a link that is up. `request` is what follows the tag in LINK_START. */
 extern uint64 link_open_channel(Link *link, const GmsBuffer *request, ChannelListener listen,
 								void *arg);
+extern uint64 link_open_channel_by(Link *link, LinkTag start, const GmsBuffer *request,
+								   ChannelListener listen, void *arg);
 extern void link_close_channel(Link *link, uint64 tag);
 extern void link_send(Link *link, uint64 tag, const GmsBuffer *message);
 

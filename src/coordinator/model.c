@@ -7,6 +7,7 @@
 #include "catalog/pin_set.h"
 #include "coordinator/alert_log.h"
 #include "coordinator/history.h"
+#include "coordinator/hubs.h"
 #include "coordinator/records.h"
 
 /* A link, and the summaries that its node is to keep. */
@@ -228,8 +229,10 @@ model_reconcile(Model *model, const Definitions *definitions)
 
 	/* Old channels close before the summaries that they use are withdrawn. */
 	replace_list(&model->trackers, follow_plans(plans, model->trackers));
+	hubs_reconcile(links);
 	for (int i = 0; i < nodes; i++)
-		link_define(assignments[i].link, assignments[i].wanted);
+		link_define(assignments[i].link,
+					list_concat(assignments[i].wanted, hubs_wanted(assignments[i].link)));
 	foreach(cell, removed)
 		link_leave(lfirst(cell));
 	replace_list(&model->leaving, list_concat_copy(model->leaving, removed));

@@ -9,6 +9,7 @@
 #include "coordinator/board.h"
 #include "coordinator/bundle.h"
 #include "coordinator/checks.h"
+#include "coordinator/cycles.h"
 #include "coordinator/server.h"
 #include "support/locks.h"
 #include "support/random_id.h"
@@ -84,6 +85,7 @@ check_streams_on(const NodeDefinition *node)
 static void
 admit_node(NodeDefinition *node)
 {
+	check_no_cycle(node);
 	identify_node(node);
 	node_store(node);
 	check_streams_on(node);

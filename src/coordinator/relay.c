@@ -10,6 +10,7 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "coordinator/hubs.h"
 #include "coordinator/relay_feed.h"
 #include "coordinator/relay_rules.h"
 #include "node/subtree.h"
@@ -117,6 +118,7 @@ remove_member(int place)
 		feed_remove_member(lfirst(cell), place);
 	relay.members = list_delete_nth_cell(relay.members, place);
 	member_store_shares(member, &(GmsBuffer){0});
+	hubs_remove_link(member->link);
 	link_leave(member->link);
 	append_lastingly(&relay.leaving, member->link);
 }
@@ -128,6 +130,7 @@ add_member(const NodeDefinition *node)
 	ListCell *cell;
 
 	append_lastingly(&relay.members, member);
+	hubs_add_link(member->link);
 	define_on(member);
 	foreach(cell, relay.feeds)
 		feed_add_member(lfirst(cell), member);
@@ -425,6 +428,7 @@ end_poll(GmsBuffer *packet)
 {
 	ListCell *cell;
 
+	hubs_advance(packet);
 	foreach(cell, relay.members)
 		link_flush(((Member *) lfirst(cell))->link);
 	relay.awaits_poll = false;
@@ -464,6 +468,7 @@ gmsketch_serve(PG_FUNCTION_ARGS)
 									.open = open_relay,
 									.define = define_summaries,
 									.is_due = is_due,
+									.receive = hubs_receive,
 									.begin_poll = begin_poll,
 									.status = status_of,
 									.sum = sum_of,

@@ -12,6 +12,8 @@ static const RequestRule request_rules[] = {
 	[REQUEST_KEYS] = {REACH_SUMMED, .leading_numbers = 1, .most_specs = 1},
 	[REQUEST_COMPARE] = {REACH_SUMMED, .leading_numbers = 1, .most_specs = GMS_MAX_INPUTS,
 						 .trailing_numbers = 1},
+	[REQUEST_POLL] = {REACH_EACH, .most_specs = 1},
+	[REQUEST_GROWTH] = {REACH_EACH},
 	[REQUEST_FORGET] = {REACH_EACH},
 };
 

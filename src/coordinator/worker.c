@@ -10,6 +10,7 @@
 #include "catalog/shards.h"
 #include "coordinator/pinning.h"
 #include "coordinator/scout.h"
+#include "coordinator/hubs.h"
 #include "coordinator/sentries.h"
 #include "support/guard.h"
 #include "support/heartbeats.h"
@@ -82,7 +83,8 @@ reload_definitions_if_changed(Coordinator *coordinator)
 	pinning_reconcile(&coordinator->model, &definitions);
 	if (installed)
 		model_prune_records(&definitions);
-	coordinator->idle = list_length(definitions.nodes) <= 1 && definitions.streams == NIL;
+	coordinator->idle =
+		list_length(definitions.nodes) <= 1 && definitions.streams == NIL && !hubs_exist();
 	board_create(list_length(coordinator->model.links), list_length(coordinator->model.trackers));
 	coordinator->board_is_new = true;
 }
@@ -192,6 +194,7 @@ take_turn(Coordinator *coordinator)
 		yield_database(coordinator);
 	reload_definitions_if_changed(coordinator);
 	advance_links(&coordinator->model);
+	hubs_advance(NULL);
 	advance_trackers(coordinator, refresh || coordinator->board_is_new);
 	save_records(coordinator, flush_links(&coordinator->model) || coordinator->board_is_new);
 	finished = has_nothing_to_do(coordinator);

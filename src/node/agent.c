@@ -7,6 +7,7 @@
 #include "catalog/question.h"
 #include "catalog/store.h"
 #include "node/pinned_counts.h"
+#include "node/seats.h"
 #include "node/watch.h"
 #include "support/heartbeats.h"
 #include "support/workers.h"
@@ -44,6 +45,7 @@ struct Agent
 	Kept *kept;
 	HTAB *channels;
 	bool has_received; /* since the last poll */
+	Seats *seats;
 	bool rivalled;
 	Milliseconds reclaim_due;
 };
@@ -57,6 +59,7 @@ agent_create(Claimant claimant, MemoryContext parent)
 
 	agent->context = context;
 	agent->claimant = claimant;
+	agent->seats = seats_create(context, claimant.coordinator == 0);
 	agent->definitions = AllocSetContextCreate(context, "gmsketch specs", ALLOCSET_SMALL_SIZES);
 	agent->channels =
 		hash_create("gmsketch channels", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
@@ -203,6 +206,9 @@ agent_receive(Agent *agent, GmsReader packet)
 	while (wire_next_message(&packet, &tag, &body))
 	{
 		heartbeats_keep_up();
+		if (agent->subtree ? agent->subtree->receive(tag, body)
+						   : seats_receive(agent->seats, tag, body))
+			continue;
 		if (tag == LINK_DEFINE)
 			define_summaries(agent, &body);
 		else if (tag == LINK_START)
@@ -356,4 +362,5 @@ agent_poll(Agent *agent, GmsBuffer *packet)
 	hash_seq_init(&scan, agent->channels);
 	while ((channel = hash_seq_search(&scan)) != NULL)
 		run_site(agent, channel, news, packet);
+	seats_advance(agent->seats, news == WATCH_NOTHING ? NULL : agent->watch.fold, packet);
 }

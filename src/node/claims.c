@@ -5,6 +5,7 @@
 #include "utils/acl.h"
 
 #include "catalog/access.h"
+#include "node/seat_row.h"
 #include "catalog/store.h"
 #include "support/locks.h"
 #include "support/workers.h"
@@ -87,6 +88,7 @@ claims_replace(Claimant claimant, const List *summaries)
 		write_claim(claimant, lfirst(cell));
 	foreach(cell, unwanted)
 		summary_delete(((Summary *) lfirst(cell))->id);
+	seat_rows_forget(unwanted);
 	if (unwanted != NIL)
 		worker_wake(WORKER_JANITOR);
 	return rivalled;

@@ -8,12 +8,14 @@
 #include "core/protocol/protocol.h"
 #include "node/claims.h"
 #include "node/comparison.h"
+#include "node/forecast.h"
 #include "node/heavy_keys.h"
 #include "node/pair_requests.h"
 #include "node/range_answers.h"
 #include "node/pinned_counts.h"
 #include "node/reading.h"
 #include "support/clock.h"
+#include "support/locks.h"
 #include "support/workers.h"
 
 #define KEEP_ALIVE_MS 1000
@@ -140,6 +142,14 @@ node_answer(GmsReader request, bool is_local)
 			break;
 		case REQUEST_PROFILE:
 			put_profile(&reply, linitial(get_summaries(&request, is_local, 1)), keep_alive);
+			break;
+		case REQUEST_POLL:
+			identify(&reply);
+			forecast_put(&reply, &request, is_local);
+			break;
+		case REQUEST_GROWTH:
+			identify(&reply);
+			gms_put_byte(&reply, lock_is_held_by_another(LOCK_NODE_ADDITION, 0));
 			break;
 		case REQUEST_FORGET:
 			forget(gms_get_fixed(&request, sizeof(uint64)));

@@ -24,6 +24,9 @@ typedef struct Subtree
 	void (*define)(const List *summaries);
 	bool (*is_due)(void);
 
+	/* Takes the coordinator's message and returns true, if it is about a vote or rule set. */
+	bool (*receive)(uint64 tag, GmsReader body);
+
 	/* A poll takes in the nodes' messages, and ends by adding to the packet for the coordinator. */
 	void (*begin_poll)(void);
 	SummaryStatus (*status)(int place);

@@ -36,6 +36,14 @@ lock_keep(LockKind kind, uint64 id, bool wait)
 	return LockAcquire(&tag, ExclusiveLock, true, !wait) != LOCKACQUIRE_NOT_AVAIL;
 }
 
+void
+lock_release(LockKind kind, uint64 id)
+{
+	LOCKTAG tag = lock_tag(kind, id);
+
+	LockRelease(&tag, ExclusiveLock, true);
+}
+
 bool
 lock_is_awaited(LockKind kind, uint64 id)
 {

@@ -15,6 +15,9 @@ typedef enum LockKind
 	LOCK_RELAYED_SHARES,	   /* likewise, for what a relay keeps of nodes that are away */
 	LOCK_LINK,				   /* held for as long as one coordinator's link is served */
 	LOCK_COORDINATOR,		   /* likewise, but the same under any name of the node */
+	LOCK_POLL,				   /* held by the seat that this database has in a poll */
+	LOCK_SEAT,				   /* likewise, but under an id that lasts only as long as that seat */
+	LOCK_NODE_ADDITION,		   /* held by a transaction that adds a node */
 	LOCK_NODE_REMOVAL		   /* held by a transaction that removes the node with this id */
 } LockKind;
 
@@ -24,6 +27,7 @@ extern bool lock_try(LockKind kind, uint64 id);
 
 /* Takes the lock until the process ends. */
 extern bool lock_keep(LockKind kind, uint64 id, bool wait);
+extern void lock_release(LockKind kind, uint64 id);
 
 extern bool lock_is_held_by_another(LockKind kind, uint64 id);
 extern bool lock_is_awaited(LockKind kind, uint64 id);

@@ -11,11 +11,18 @@
 
 #define IDLE_BEAT_MS 1000
 
+static bool just_changed;
+
+void
+pulse_hurry(void)
+{
+	just_changed = true;
+}
+
 bool
 pulse_beats(void)
 {
 	static uint64 last_count;
-	static bool just_changed;
 	static Milliseconds due;
 
 	/* Read with no lock: a torn value only causes one look too many. */

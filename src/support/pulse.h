@@ -10,6 +10,9 @@
 /* True if a transaction has ended lately, and once a second in any case. */
 extern bool pulse_beats(void);
 
+/* Makes the next call of that true, for a process that has more work of its own. */
+extern void pulse_hurry(void);
+
 /* One turn of a watcher's loop: a transaction, whose memory context is the current one. */
 extern void turn_begin(void);
 extern void turn_end(void);
