@@ -34,11 +34,10 @@ CC = cc
 override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))
 endif
 
-# Any header may matter, but the protocols' own are seen only by the protocols.
-$(OBJS): $(wildcard src/*.h src/*/*.h) src/core/protocol/protocol.h
-$(filter src/core/protocol/%,$(OBJS)): $(wildcard src/core/protocol/*.h)
-$(OBJS): $(wildcard src/core/statistic/*.h)
-$(filter src/core/statistic/%,$(OBJS)): $(wildcard src/core/protocol/*.h)
+# Any header may matter, but the protocols' own are seen only by the core.
+$(OBJS): $(filter-out src/core/protocol/%,$(wildcard src/*.h src/*/*.h src/*/*/*.h)) \
+	src/core/protocol/protocol.h
+$(filter src/core/%,$(OBJS)): $(wildcard src/core/protocol/*.h)
 
 $(DATA_built): $(SQL_TOPICS)
 	cat $^ > $@

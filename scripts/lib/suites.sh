@@ -18,10 +18,11 @@ install_test_packages() {
 		[lint]='clang-format clang-tidy shellcheck libperl-critic-perl libcmocka-dev zlib1g-dev'
 		[unit]='libcmocka-dev'
 		[fuzz]='clang libclang-rt-dev'
-		[tap]='perl libipc-run-perl pgbouncer openssl'
+		[tap]='perl libipc-run-perl pgbouncer openssl prometheus-sql-exporter python3-psycopg'
 		[versions]='perl libipc-run-perl'
 		[package]='perl libipc-run-perl git unzip build-essential debhelper'
 	)
+	needs[tap]+=' libpostgresql-jdbc-java default-jdk-headless'
 	for suite in "$@"; do
 		read -r -a packages <<<"${packages[*]} ${needs[$suite]:-}"
 	done

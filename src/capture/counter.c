@@ -13,6 +13,7 @@
 
 #include "capture/edges.h"
 #include "capture/expression_checks.h"
+#include "capture/row_events.h"
 #include "capture/row_sums.h"
 #include "capture/row_time.h"
 #include "compat.h"
@@ -41,6 +42,7 @@ struct Evaluator
 	ExprState *weight;
 	KeyHasher *hasher; /* NULL if the summary has no sketch */
 	RowSums *sums;	   /* NULL unless it is a statistic */
+	RowEvents *events; /* NULL unless it is a pattern */
 	int key_count;
 	Term *keys;
 	Datum *key_values;
@@ -141,6 +143,9 @@ evaluator_create(const Expression *expression)
 	evaluator->filter = ExecInitQual(conditions, NULL);
 	if (expression->weight)
 		evaluator->weight = ExecInitExpr(plan(evaluator, expression->weight, "weight"), NULL);
+	if (expression->event_fields)
+		evaluator->events = row_events_create(
+			expression, (List *) plan(evaluator, (Expr *) expression->event_fields, "time_column"));
 	if (expression->time)
 	{
 		evaluator->window = expression->summary->spec->window;
@@ -261,6 +266,12 @@ count_row_at_hand(Evaluator *evaluator, Counter *counter, int sign)
 
 	if (weight == 0 || (evaluator->hasher && !hash_key(evaluator, &hash)))
 		return;
+	if (unlikely(evaluator->events))
+	{
+		row_events_add(evaluator->events, evaluator->context, (GmsUpdate){hash, weight}, sign,
+					   delta);
+		return;
+	}
 	if (unlikely(evaluator->sums))
 	{
 		evaluate_keys(evaluator);

@@ -6,6 +6,7 @@
  */
 #include "capture/delta.h"
 
+#include "capture/delta_events.h"
 #include "core/counter_codec.h"
 #include "core/vector.h"
 
@@ -30,6 +31,7 @@ delta_clear(Delta *delta)
 		pfree(delta->keys);
 	if (delta->dense)
 		pfree(delta->dense);
+	gms_free(delta->events.items);
 	*delta = (Delta){.context = delta->context, .shape = delta->shape};
 }
 
@@ -74,7 +76,7 @@ all_zero(const int64 *values, size_t count)
 bool
 delta_is_zero(Delta *delta)
 {
-	if (!all_zero((int64 *) delta->totals, TOTALS))
+	if (delta_events(delta)->count > 0 || !all_zero((int64 *) delta->totals, TOTALS))
 		return false;
 	if (!delta->dense)
 		return delta->key_count == 0;
@@ -85,6 +87,8 @@ void
 delta_add(Delta *delta, const Delta *other)
 {
 	totals_add(delta->totals, other->totals, 1);
+	for (size_t i = 0; i < other->events.count; i++)
+		delta_add_event(delta, &other->events.items[i]);
 	for (int i = 0; i < other->key_count; i++)
 		delta_add_key(delta, other->keys[i].hash, other->keys[i].weight);
 	if (other->dense)
@@ -142,7 +146,9 @@ delta_add_record(Delta *delta, const Record *record, int sign)
 		return;
 
 	form = gms_get_varint(&body);
-	if (form > 0)
+	if (form == EVENTS_FORM)
+		delta_read_events(delta, &body, sign);
+	else if (form > 0)
 		add_slice(delta, &body, form - 1, sign);
 	while (form == 0 && gms_remaining(&body) > 0)
 	{
@@ -183,6 +189,7 @@ delta_encode_at(GmsBuffer *out, TallyKey key, Place place, Delta *delta)
 {
 	size_t counters = delta->dense ? gms_shape_counters(delta->shape) : 0;
 	const int64 *dense = delta->dense ? delta_densify(delta) : NULL;
+	const GmsEvents *events = delta_events(delta);
 	uint64 totals[TOTALS];
 	GmsBuffer body = {0};
 
@@ -205,6 +212,11 @@ delta_encode_at(GmsBuffer *out, TallyKey key, Place place, Delta *delta)
 			continue;
 		gms_put_varint(&body, 1 + first / SLICE_COUNTERS);
 		gms_counters_encode(&body, dense + first, count);
+		put_record(out, key, place, totals, &body);
+	}
+	for (size_t next = 0; next < events->count;)
+	{
+		next = events_put_body(&body, events, next);
 		put_record(out, key, place, totals, &body);
 	}
 	if (!all_zero((int64 *) totals, TOTALS))

@@ -12,6 +12,7 @@
 
 #include "catalog/window.h"
 #include "core/bytes.h"
+#include "core/pattern/events.h"
 #include "core/sketch.h"
 
 #define MAX_RECORD_BYTES 7900
@@ -51,6 +52,8 @@ typedef struct Delta
 	int key_capacity;
 	GmsUpdate *keys;
 	int64 *dense;
+	GmsEvents events; /* of a pattern; see capture/delta_events.h */
+	size_t tidy_events;
 } Delta;
 
 typedef enum PlaceKind
@@ -123,7 +126,7 @@ delta_add_key(Delta *delta, uint64 hash, int64 weight)
 static inline Size
 delta_footprint(const Delta *delta)
 {
-	return delta->key_capacity * sizeof(GmsUpdate) +
+	return delta->key_capacity * sizeof(GmsUpdate) + delta->events.capacity * sizeof(GmsEvent) +
 		   (delta->dense ? gms_shape_counters(delta->shape) * sizeof(int64) : 0);
 }
 

@@ -22,6 +22,7 @@
 #include "capture/edges.h"
 #include "capture/expression_checks.h"
 #include "capture/formula_parse.h"
+#include "capture/row_events.h"
 #include "capture/row_time.h"
 #include "compat.h"
 
@@ -437,6 +438,8 @@ expression_parse(const Summary *summary, Oid relid)
 			linitial(parse_clause(expression, "time_column", spec->time_column, InvalidOid));
 		(void) time_reader_create(exprType((Node *) expression->time));
 	}
+	if (spec->kind == SUMMARY_EVENTS)
+		row_events_parse(expression, parse_clause);
 	if (spec->kind == SUMMARY_RANGE)
 		expression->within_bounds = parse_range(expression);
 	if (spec->kind == SUMMARY_HISTOGRAM)

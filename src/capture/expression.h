@@ -25,6 +25,7 @@ typedef struct Expression
 	Expr *time;
 	Expr *within_bounds;
 	const KeyOrder *order; /* of the key, if the summary is a histogram */
+	List *event_fields;	   /* of a pattern; see capture/row_events.h */
 	const char *family;
 	List *functions;		/* all that the trees call */
 	bool uses_user_objects; /* its meaning rests on more than built-in objects and the table */

@@ -140,6 +140,7 @@ note_dependencies(Expression *expression)
 	note_node((Node *) list_make5(expression->keys, expression->filter, expression->weight,
 								  expression->time, expression->within_bounds),
 			  expression);
+	note_node((Node *) expression->event_fields, expression);
 
 	/* Else a table's owner could change a column's type so that a name finds a function of theirs.
 	 */

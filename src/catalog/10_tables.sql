@@ -30,7 +30,8 @@ CREATE TABLE gmsketch.stream_definition (
 	sharded_table regclass,
 	ranges boolean NOT NULL DEFAULT false,
 	time_column text,
-	window_microseconds bigint NOT NULL
+	window_microseconds bigint NOT NULL,
+	pattern text[] NOT NULL
 );
 
 CREATE TABLE gmsketch.monitor_definition (

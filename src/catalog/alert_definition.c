@@ -77,7 +77,8 @@ monitor_delete(const char *name)
 		ereport(NOTICE, errmsg("drop cascades to alert \"%s\"", alert->name));
 		definition_delete(TABLE_ALERT, alert->name);
 	}
-	if (monitor_named(name)->kind == MONITOR_STATISTIC)
+	if (monitor_named(name)->kind == MONITOR_STATISTIC ||
+		monitor_named(name)->kind == MONITOR_PATTERN)
 		definition_delete(TABLE_STREAM, name);
 	definition_delete(TABLE_MONITOR, name);
 }

@@ -10,6 +10,7 @@
 #include "catalog/access.h"
 #include "catalog/shards.h"
 #include "catalog/alert_definition.h"
+#include "catalog/pattern.h"
 #include "catalog/statistic.h"
 #include "catalog/pin_set.h"
 #include "catalog/poll.h"
@@ -18,8 +19,8 @@
 #include "support/locks.h"
 #include "support/workers.h"
 
-static const char *const kind_names[] = {"self_join", "join", "range", "sketched_range",
-										 "statistic"};
+static const char *const kind_names[] = {"self_join",	   "join",		"range",
+										 "sketched_range", "statistic", "pattern"};
 
 static const NodeDefinition local_node = {.name = LOCAL_NODE_NAME};
 
@@ -64,6 +65,9 @@ read_stream(StoreRow *row)
 	stream->ranges = DatumGetBool(row_get(row));
 	spec->time_column = row_get_text(row);
 	spec->window = DatumGetInt64(row_get(row));
+	spec->pattern = row_get_list(row);
+	if (spec->pattern)
+		spec->kind = SUMMARY_EVENTS;
 	statistic_complete_spec(stream);
 	pin_set_load(stream);
 	return stream;
@@ -322,6 +326,7 @@ stream_store(const StreamDefinition *stream)
 	row_put(&row, BoolGetDatum(stream->ranges));
 	row_put_text(&row, spec->time_column);
 	row_put(&row, Int64GetDatum(spec->window));
+	row_put_list(&row, spec->pattern, TEXTOID);
 	replace_row(TABLE_STREAM, stream->name, &row);
 }
 
@@ -466,11 +471,10 @@ monitor_input(const MonitorDefinition *monitor, const StreamDefinition *stream)
 Question
 monitor_question(const MonitorDefinition *monitor, const StreamDefinition *stream)
 {
-	static const GmsFunction functions[] = {[MONITOR_SELF_JOIN] = GMS_SELF_JOIN,
-											[MONITOR_JOIN] = GMS_JOIN,
-											[MONITOR_RANGE] = GMS_COUNT,
-											[MONITOR_SKETCHED_RANGE] = GMS_LINEAR,
-											[MONITOR_STATISTIC] = GMS_STATISTIC};
+	static const GmsFunction functions[] = {
+		[MONITOR_SELF_JOIN] = GMS_SELF_JOIN, [MONITOR_JOIN] = GMS_JOIN,
+		[MONITOR_RANGE] = GMS_COUNT,		 [MONITOR_SKETCHED_RANGE] = GMS_LINEAR,
+		[MONITOR_STATISTIC] = GMS_STATISTIC, [MONITOR_PATTERN] = GMS_PATTERN};
 	Question question = {.protocol = monitor->protocol,
 						 .function = functions[monitor->kind],
 						 .program = stream->spec.program,
@@ -479,6 +483,8 @@ monitor_question(const MonitorDefinition *monitor, const StreamDefinition *strea
 						 .shape = spec_vector_shape(monitor_input(monitor, stream)),
 						 .seed = stream->spec.seed};
 
+	if (monitor->kind == MONITOR_PATTERN)
+		question.pattern = pattern_compile(&stream->spec).pattern;
 	if (monitor->kind == MONITOR_SKETCHED_RANGE)
 	{
 		question.low = pg_strtoint64(monitor->low.value);

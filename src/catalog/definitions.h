@@ -41,7 +41,8 @@ typedef enum MonitorKind
 	MONITOR_JOIN,
 	MONITOR_RANGE,
 	MONITOR_SKETCHED_RANGE,
-	MONITOR_STATISTIC
+	MONITOR_STATISTIC,
+	MONITOR_PATTERN
 } MonitorKind;
 
 typedef struct MonitorDefinition

@@ -6,7 +6,7 @@
 #include "core/voting/candidates.h"
 
 /* Two different sets of rows have the same sketch once in 2^56 times, at worst. */
-#define CHECKSUM_SHAPE ((GmsShape){7, 128})
+#define CHECKSUM_SHAPE ((GmsShape){7, 128, 0})
 
 void *
 poll_read(StoreRow *row)

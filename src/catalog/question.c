@@ -4,6 +4,7 @@
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 
+#include "catalog/pattern.h"
 #include "catalog/statistic.h"
 #include "catalog/wire.h"
 #include "core/answer.h"
@@ -23,6 +24,8 @@ question_put(GmsBuffer *out, const Question *question)
 	gms_put_signed(out, question->high);
 	if (question->function == GMS_STATISTIC)
 		wire_put_text(out, question->program);
+	if (question->function == GMS_PATTERN)
+		gms_pattern_put(out, &question->pattern);
 }
 
 Question
@@ -31,7 +34,7 @@ question_get(GmsReader *in)
 	Question question = {0};
 
 	question.protocol = wire_get_required_text(in);
-	question.function = (GmsFunction) gms_get_bounded(in, GMS_STATISTIC);
+	question.function = (GmsFunction) gms_get_bounded(in, GMS_PATTERN);
 	question.tolerance = gms_get_double(in);
 	question.shape = wire_get_shape(in);
 	question.shape.pinned = (int) gms_get_bounded(in, question.shape.width - 1);
@@ -40,6 +43,8 @@ question_get(GmsReader *in)
 	question.high = gms_get_signed(in);
 	if (question.function == GMS_STATISTIC)
 		question.program = wire_get_required_text(in);
+	if (question.function == GMS_PATTERN)
+		question.pattern = gms_pattern_get(in);
 	in->failed |= question.function == GMS_COUNT && gms_shape_counters(question.shape) != 1;
 	return question;
 }
@@ -117,6 +122,8 @@ sketch_of_range(const Question *question)
 GmsProblem
 question_problem(const Question *question)
 {
+	if (question->function == GMS_PATTERN)
+		return pattern_problem(&question->pattern);
 	question_check(question);
 	return (GmsProblem){.protocol = find_protocol(question),
 						.formula = question->program ? statistic_for(question) : NULL,
@@ -140,8 +147,8 @@ problem_interval(const GmsProblem *problem, const GmsAnswer *answer, double cons
 {
 	GmsInterval interval = gms_answer_interval(problem, answer, constant_size, CONFIDENCE);
 
-	return has_weights || problem->function == GMS_STATISTIC ? interval
-															 : gms_interval_of_count(interval);
+	return has_weights || problem->formula || problem->pattern ? interval
+															   : gms_interval_of_count(interval);
 }
 
 GmsInterval

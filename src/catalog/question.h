@@ -4,6 +4,7 @@
 
 #include "catalog/spec.h"
 #include "core/estimate.h"
+#include "core/pattern/pattern.h"
 #include "core/protocol/protocol.h"
 
 /* A range that is answered from a sketch is a join with every integer in it. */
@@ -20,6 +21,7 @@ typedef struct Question
 	const char *protocol;
 	GmsFunction function;
 	const char *program; /* for GMS_STATISTIC */
+	GmsPattern pattern;	 /* for GMS_PATTERN */
 	double tolerance;
 	GmsShape shape;
 	int64 seed;

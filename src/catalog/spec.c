@@ -4,6 +4,7 @@
 #include "common/sha2.h"
 #include "utils/guc.h"
 
+#include "catalog/pattern.h"
 #include "catalog/wire.h"
 
 static const char *const authors_settings[] = {"search_path", "TimeZone", "DateStyle",
@@ -49,6 +50,8 @@ spec_put(GmsBuffer *out, const Spec *spec)
 	wire_put_text(out, spec->time_column);
 	if (spec->time_column)
 		gms_put_varint(out, spec->window - 1);
+	foreach(cell, spec->pattern)
+		wire_put_text(out, lfirst(cell));
 }
 
 void
@@ -91,6 +94,8 @@ spec_get(GmsReader *in)
 	spec->time_column = wire_get_text(in);
 	if (spec->time_column)
 		spec->window = 1 + (Window) gms_get_bounded(in, LONGEST_WINDOW - 1);
+	for (int i = 0; spec->kind == SUMMARY_EVENTS && i < PATTERN_FIELDS; i++)
+		spec->pattern = lappend(spec->pattern, wire_get_required_text(in));
 	if (in->failed)
 		wire_report_malformed();
 	return spec;
@@ -118,7 +123,7 @@ spec_sketch_shape(const Spec *spec)
 {
 	if (spec->kind == SUMMARY_HISTOGRAM)
 		return (GmsShape){1, HISTOGRAM_WIDTH, 0};
-	if (spec->kind == SUMMARY_RANGE)
+	if (spec->kind == SUMMARY_RANGE || spec->kind == SUMMARY_EVENTS)
 		return (GmsShape){0};
 	return gms_pinned_shape(spec->shape, spec_pins(spec));
 }
@@ -126,8 +131,9 @@ spec_sketch_shape(const Spec *spec)
 GmsShape
 spec_vector_shape(const Spec *spec)
 {
-	return spec->kind == SUMMARY_RANGE ? (GmsShape){1, 1, 0}
-									   : gms_plain_shape(spec_sketch_shape(spec));
+	return spec->kind == SUMMARY_RANGE || spec->kind == SUMMARY_EVENTS
+			   ? (GmsShape){1, 1, 0}
+			   : gms_plain_shape(spec_sketch_shape(spec));
 }
 
 List *

@@ -17,6 +17,7 @@ typedef enum SummaryKind
 {
 	SUMMARY_SKETCH,
 	SUMMARY_STATISTIC, /* the sums that its key, a formula, needs; see catalog/statistic.h */
+	SUMMARY_EVENTS,	   /* no vector, but the events of a pattern; see catalog/pattern.h */
 	SUMMARY_RANGE,	   /* only the total weight of the rows whose key is within the bounds */
 	SUMMARY_HISTOGRAM  /* the rows in each bucket of the node's own edges; see capture/edges.h */
 } SummaryKind;
@@ -46,6 +47,7 @@ typedef struct Spec
 	Bound high;
 	char *time_column; /* NULL if there is no window */
 	Window window;
+	List *pattern; /* for SUMMARY_EVENTS: a text for each PatternField */
 } Spec;
 
 extern void spec_put(GmsBuffer *out, const Spec *spec);

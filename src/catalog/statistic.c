@@ -48,6 +48,9 @@ statistic_complete_spec(StreamDefinition *stream)
 StreamDefinition *
 stream_with_sketch(StreamDefinition *stream)
 {
+	if (stream->spec.kind == SUMMARY_EVENTS)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("stream \"%s\" holds a pattern's events, not a sketch", stream->name));
 	if (stream->spec.kind == SUMMARY_STATISTIC)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("stream \"%s\" holds a statistic's sums, not a sketch", stream->name));

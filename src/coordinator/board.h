@@ -11,6 +11,7 @@
 
 #include "catalog/wire.h"
 #include "core/estimate.h"
+#include "core/pattern/value.h"
 
 typedef struct Answer
 {
@@ -20,6 +21,7 @@ typedef struct Answer
 	int nodes_current;
 	int nodes_total;
 	SummaryState state;
+	GmsPatternValue exact; /* a pattern's */
 } Answer;
 
 typedef enum NodeState

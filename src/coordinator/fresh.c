@@ -18,17 +18,16 @@ typedef struct Family
 	const char *source;
 } Family;
 
-/* A node whose pins have just changed sends none, and then the sum has none. */
-static void
-add_pinned_counts(Sum *sum, GmsReader *reply)
+bool
+add_pinned_counts(int64 *sum, const Spec *spec, GmsReader *reply)
 {
-	int count = spec_pins(sum->spec).count;
+	int count = spec_pins(spec).count;
 
 	if (count == 0 || !gms_get_bounded(reply, 1))
-		sum->pinned = NULL;
-	else
-		sketch_check_overflow(!gms_counters_decode_add(
-			reply, sum->pinned ? sum->pinned : palloc0(count * sizeof(int64)), count));
+		return false;
+	sketch_check_overflow(
+		!gms_counters_decode_add(reply, sum ? sum : palloc0(count * sizeof(int64)), count));
+	return true;
 }
 
 static void
@@ -43,7 +42,8 @@ add_reply(Sum *sum, Call *call, Family *family)
 	*family = (Family){name, source};
 	sketch_check_overflow(!gms_counters_decode_add(
 		&call->reply, sum->counters, gms_shape_counters(spec_vector_shape(sum->spec))));
-	add_pinned_counts(sum, &call->reply);
+	if (!add_pinned_counts(sum->pinned, sum->spec, &call->reply))
+		sum->pinned = NULL;
 }
 
 /* Returns the number of nodes that were asked. */

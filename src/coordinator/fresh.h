@@ -32,4 +32,10 @@ extern void fresh_sums(Sum *sums, int count, const Inquiry *inquiry);
 
 extern Answer fresh_answer(const MonitorDefinition *monitor);
 
+/*
+ * Reads what follows a reading's counters; with no `sum`, only to skip it. Returns false if there
+ * are no counts: the spec has no pins, or the node's have just changed.
+ */
+extern bool add_pinned_counts(int64 *sum, const Spec *spec, GmsReader *reply);
+
 #endif

@@ -3,7 +3,7 @@
 #include "miscadmin.h"
 
 #include "coordinator/checks.h"
-#include "core/baskets.h"
+#include "core/pairs/baskets.h"
 #include "node/pair_requests.h"
 
 /* The list of items is the one thing that cannot spill, so a small work_mem does not bind it. */

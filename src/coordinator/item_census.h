@@ -3,7 +3,7 @@
 #define GMSKETCH_ITEM_CENSUS_H
 
 #include "coordinator/conversation.h"
-#include "core/pair_ranking.h"
+#include "core/pairs/pair_ranking.h"
 
 /*
  * The key of the source's spec is the item. Completes a question that has its score and

@@ -268,6 +268,7 @@ model_prune_records(const Definitions *definitions)
 	/* The local node's id is zero, so these are the monitors' and streams' own ids. */
 	prune(TABLE_ANSWER, definitions->monitors, list_make1(linitial(definitions->nodes)));
 	prune(TABLE_PIN_SET, definitions->streams, list_make1(linitial(definitions->nodes)));
+	prune(TABLE_PATTERN_REPORT, definitions->monitors, list_make1(linitial(definitions->nodes)));
 }
 
 static SummaryStatus

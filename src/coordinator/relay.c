@@ -98,11 +98,12 @@ define_on(Member *member)
 
 	foreach(cell, relay.summaries)
 	{
+		const Spec *spec = ((Summary *) lfirst(cell))->spec;
+		Reach reach = summary_reach(spec);
 		Wanted *summary = palloc(sizeof *summary);
 
-		*summary = (Wanted){((Summary *) lfirst(cell))->spec, InvalidOid};
-		if (summary_reach(summary->spec) == REACH_SUMMED ||
-			(summary_reach(summary->spec) == REACH_SELF && !member->link->node.server))
+		*summary = (Wanted){spec, InvalidOid};
+		if (reach == REACH_SELF ? !member->link->node.server : reach != REACH_NOTHING)
 			wanted = lappend(wanted, summary);
 	}
 	link_define(member->link, wanted);

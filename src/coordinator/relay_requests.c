@@ -6,6 +6,7 @@
 #include "utils/timestamp.h"
 
 #include "coordinator/bundle.h"
+#include "coordinator/fresh.h"
 #include "coordinator/relay_member.h"
 #include "coordinator/relay_rules.h"
 #include "core/counter_codec.h"
@@ -157,11 +158,39 @@ since(const uint8 *start, const GmsReader *in)
 	return gms_reader(start, in->next - start);
 }
 
+/* What follows the counters of a table with no rows. */
+static GmsReader
+empty_rest(const Errand *errand, const Spec *spec)
+{
+	GmsBuffer rest = {0};
+
+	if (spec_pins(spec).count > 0)
+	{
+		gms_put_byte(&rest, true);
+		gms_entries_encode(&rest, NULL, 0);
+	}
+	for (int i = 0; i < errand->rule.trailing_numbers; i++)
+		gms_put_varint(&rest, 0);
+	return gms_reader(rest.data, rest.length);
+}
+
+static GmsReader
+get_rest(const Errand *errand, const Spec *spec, GmsReader *in)
+{
+	const uint8 *start = in->next;
+
+	(void) add_pinned_counts(NULL, spec, in);
+	for (int i = 0; i < errand->rule.trailing_numbers; i++)
+		(void) gms_get_varint(in);
+	if (errand->rule.most_specs == 1)
+		(void) gms_get_bytes(in, gms_remaining(in));
+	return since(start, in);
+}
+
 /* Where the relay has only one of two tables, the other counts as empty. */
 static Husk *
 take_counters(const Errand *errand, Call *call, int64 **sums)
 {
-	static const uint8 zeros[GMS_MAX_VARINT_BYTES];
 	Husk *husk = palloc0(sizeof *husk);
 	GmsReader *in = &call->reply;
 	const uint8 *start = in->next;
@@ -175,17 +204,12 @@ take_counters(const Errand *errand, Call *call, int64 **sums)
 	{
 		int input = foreach_current_index(cell);
 
-		husk->rests[input] = gms_reader(zeros, errand->rule.trailing_numbers);
+		husk->rests[input] = empty_rest(errand, lfirst(cell));
 		if (!call->node->server && !list_member_ptr(errand->own_specs, lfirst(cell)))
 			continue;
 		husk->families[input] = wire_get_required_text(in);
 		sketch_check_overflow(!gms_counters_decode_add(in, sums[input], counters_of(lfirst(cell))));
-		start = in->next;
-		for (int i = 0; i < errand->rule.trailing_numbers; i++)
-			(void) gms_get_varint(in);
-		if (errand->rule.most_specs == 1)
-			(void) gms_get_bytes(in, gms_remaining(in));
-		husk->rests[input] = since(start, in);
+		husk->rests[input] = get_rest(errand, lfirst(cell), in);
 	}
 	wire_check_finished(in);
 	return husk;

@@ -12,6 +12,9 @@ static const RequestRule request_rules[] = {
 	[REQUEST_KEYS] = {REACH_SUMMED, .leading_numbers = 1, .most_specs = 1},
 	[REQUEST_COMPARE] = {REACH_SUMMED, .leading_numbers = 1, .most_specs = GMS_MAX_INPUTS,
 						 .trailing_numbers = 1},
+	[REQUEST_RANGE] = {REACH_EACH, .most_specs = 1},
+	[REQUEST_RANKS] = {REACH_EACH, .most_specs = 1},
+	[REQUEST_PROFILE] = {REACH_EACH, .most_specs = 1},
 	[REQUEST_POLL] = {REACH_EACH, .most_specs = 1},
 	[REQUEST_GROWTH] = {REACH_EACH},
 	[REQUEST_FORGET] = {REACH_EACH},
@@ -23,20 +26,17 @@ request_rule(uint64 kind)
 	return kind < lengthof(request_rules) ? request_rules[kind] : (RequestRule){REACH_NOTHING};
 }
 
-/* If a site or REQUEST_READ sees its vector, the sum of two nodes' must be that of all their rows.
- */
-static bool
-adds_up(SummaryKind kind)
-{
-	return kind == SUMMARY_SKETCH || kind == SUMMARY_RANGE;
-}
-
 Reach
 summary_reach(const Spec *spec)
 {
-	if (spec->shards != NIL)
-		return REACH_SELF;
-	return adds_up(spec->kind) ? REACH_SUMMED : REACH_NOTHING;
+	/* To be summed, two nodes' vectors must add up to that of all their rows. */
+	static const Reach reaches[] = {[SUMMARY_SKETCH] = REACH_SUMMED,
+									[SUMMARY_STATISTIC] = REACH_SUMMED,
+									[SUMMARY_EVENTS] = REACH_NOTHING,
+									[SUMMARY_RANGE] = REACH_SUMMED,
+									[SUMMARY_HISTOGRAM] = REACH_EACH};
+
+	return spec->shards != NIL ? REACH_SELF : reaches[spec->kind];
 }
 
 bool

@@ -8,6 +8,7 @@
 
 #include "catalog/access.h"
 #include "coordinator/fresh.h"
+#include "coordinator/pattern_answers.h"
 #include "coordinator/records.h"
 #include "coordinator/server.h"
 #include "support/workers.h"
@@ -66,7 +67,10 @@ gmsketch_estimate(PG_FUNCTION_ARGS)
 		check_ownership(monitor->owner, "monitor", monitor->name);
 	if (fresh)
 		wake_coordinator();
-	answer = fresh ? fresh_answer(monitor) : current_answer(monitor);
+	if (fresh && monitor->kind == MONITOR_PATTERN)
+		answer = pattern_fresh_answer(monitor);
+	else
+		answer = fresh ? fresh_answer(monitor) : current_answer(monitor);
 	answer_put(&row, &answer);
 	return row_return(&row, fcinfo);
 }

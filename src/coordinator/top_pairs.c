@@ -16,7 +16,7 @@
 #include "catalog/shards.h"
 #include "coordinator/checks.h"
 #include "coordinator/item_census.h"
-#include "core/pair_search.h"
+#include "core/pairs/pair_search.h"
 #include "node/pair_requests.h"
 
 #define MAX_PAIRS 1000000

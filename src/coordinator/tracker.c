@@ -4,6 +4,7 @@
 #include "utils/timestamp.h"
 
 #include "coordinator/history.h"
+#include "coordinator/pattern_report.h"
 #include "coordinator/records.h"
 #include "support/heartbeats.h"
 
@@ -41,6 +42,7 @@ struct Tracker
 	GmsAnswer latest;
 	Answer answer;
 	Answer saved;
+	uint64 saved_report;
 };
 
 static int
@@ -263,6 +265,8 @@ step_protocol(Tracker *tracker)
 		(tracker->all_current || !tracker->plan.question.only_alerts || tracker->answer.as_of == 0))
 		tracker->answer.interval = problem_interval(
 			&tracker->problem, &tracker->latest, tracker->constant_size, tracker->plan.has_weights);
+	if (tracker->latest.complete && !tracker->keys_disagree && tracker->problem.pattern)
+		tracker->answer.exact = *gms_pattern_value(tracker->coordinator);
 }
 
 bool
@@ -389,6 +393,12 @@ is_news(const Answer *answer, const Answer *saved)
 		   !gms_intervals_equal(answer->interval, saved->interval);
 }
 
+static const char *
+name_of_site(const void *tracker, int site)
+{
+	return ((const Tracker *) tracker)->seats[site].part.link->node.name;
+}
+
 void
 tracker_save(Tracker *tracker)
 {
@@ -410,5 +420,8 @@ tracker_save(Tracker *tracker)
 		answer_save(&tracker->answer);
 		history_record(&tracker->answer);
 	}
+	if (tracker->problem.pattern && tracker->latest.complete)
+		pattern_report_save(&tracker->answer, tracker->coordinator, name_of_site, tracker,
+							&tracker->saved_report);
 	tracker->saved = tracker->answer;
 }

@@ -80,7 +80,7 @@ gms_answer_interval(const GmsProblem *problem, const GmsAnswer *answer, double c
 	double means[] = {answer->mean_low, answer->mean_high};
 	GmsInterval all = {answer->estimate, answer->estimate, answer->estimate};
 
-	if (problem->function == GMS_STATISTIC)
+	if (problem->function == GMS_STATISTIC || problem->function == GMS_PATTERN)
 		return answer->is_null ? GMS_NULL_INTERVAL
 							   : (GmsInterval){answer->estimate, answer->low, answer->high};
 	if (problem->function == GMS_COUNT)

@@ -4,8 +4,10 @@
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 
+#include "capture/delta_events.h"
 #include "catalog/question.h"
 #include "catalog/store.h"
+#include "core/pattern/monitor.h"
 #include "node/pinned_counts.h"
 #include "node/seats.h"
 #include "node/watch.h"
@@ -248,7 +250,11 @@ feed_input(Channel *channel, int input, Count *count)
 	bool is_total = news->shape.depth == 0;
 	bool has_unwanted_pins = news->shape.pinned > channel->problem.shape.pinned;
 
-	if (has_unwanted_pins && (!channel->in_step || news->dense))
+	if (channel->problem.pattern && !channel->in_step)
+		gms_pattern_site_set(channel->site, delta_events(&count->sum));
+	else if (channel->problem.pattern)
+		gms_pattern_site_update(channel->site, delta_events(&count->news));
+	else if (has_unwanted_pins && (!channel->in_step || news->dense))
 		site_set_unpinned(channel->site, input, count);
 	else if (has_unwanted_pins && news->key_count > 0)
 		site_update_unpinned(channel->site, input, count);

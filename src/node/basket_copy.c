@@ -15,7 +15,7 @@
 
 #include "capture/counter.h"
 #include "core/vector.h"
-#include "core/voting/baskets.h"
+#include "core/voting/basket_store.h"
 #include "support/guard.h"
 
 #define BLOCKS_PER_CHUNK 16
@@ -40,7 +40,7 @@ typedef struct CopiedLeaf
 struct BasketCopy
 {
 	MemoryContext context;
-	GmsBaskets baskets;
+	GmsBasketStore baskets;
 	GmsShape shape;
 	int64 *checksum;
 	List *leaves; /* in the order of the last survey's */
@@ -88,7 +88,7 @@ basket_copy_create(GmsVoter *voter, GmsShape checksum_shape)
 	copy->context = CurrentMemoryContext;
 	copy->shape = checksum_shape;
 	copy->checksum = palloc0(checksum_bytes(copy));
-	gms_baskets_init(&copy->baskets, voter);
+	gms_basket_store_init(&copy->baskets, voter);
 	return copy;
 }
 
@@ -116,7 +116,7 @@ replace_chunk(BasketCopy *copy, Chunk *chunk, const GmsBasketRow *rows, uint32 c
 {
 	MemoryContext caller = MemoryContextSwitchTo(copy->context);
 
-	gms_baskets_replace(&copy->baskets, &chunk->batch, rows, count);
+	gms_basket_store_replace(&copy->baskets, &chunk->batch, rows, count);
 	if (chunk->checksum)
 	{
 		gms_vector_subtract(copy->checksum, chunk->checksum, gms_shape_counters(copy->shape));
@@ -189,8 +189,8 @@ start_over(BasketCopy *copy)
 
 	follow_leaves(copy, NIL);
 	old = copy->baskets.miner;
-	gms_baskets_free(&copy->baskets);
-	gms_baskets_init(&copy->baskets, old.voter);
+	gms_basket_store_free(&copy->baskets);
+	gms_basket_store_init(&copy->baskets, old.voter);
 	copy->baskets.miner.castings = old.castings;
 	copy->loaded = false;
 	copy->from_end = copy->next_leaf = 0;

@@ -10,7 +10,7 @@
 #include "utils/snapshot.h"
 
 #include "capture/summary.h"
-#include "core/baskets.h"
+#include "core/pairs/baskets.h"
 #include "node/item_list.h"
 
 typedef struct BasketQuery

@@ -1,5 +1,6 @@
 #include "node/fold.h"
 
+#include "capture/delta_events.h"
 #include "catalog/store.h"
 #include "node/sliding.h"
 #include "support/guard.h"
@@ -132,6 +133,8 @@ fold_is_misfit(const Fold *fold)
 const char *
 totals_problem(const uint64 *totals)
 {
+	if (events_problem(totals))
+		return events_problem(totals);
 	if (totals[TOTAL_FAILURES] != 0)
 		return "the key, filter or weight raises an error for some rows; change or delete them";
 	if (totals[TOTAL_MASS] > (uint64) (MAX_TOTAL_WEIGHT >> MASS_SHIFT))

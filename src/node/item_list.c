@@ -7,7 +7,7 @@
 #include "utils/typcache.h"
 
 #include "catalog/wire.h"
-#include "core/baskets.h"
+#include "core/pairs/baskets.h"
 
 /* A type that can be hashed is looked up by its hash, and any other by its order. */
 struct ItemList

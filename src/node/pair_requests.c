@@ -10,7 +10,7 @@
 
 #include "capture/expression.h"
 #include "catalog/wire.h"
-#include "core/pair_site.h"
+#include "core/pairs/pair_site.h"
 #include "node/basket_query.h"
 #include "node/shelf.h"
 

@@ -6,7 +6,7 @@
  *    that is in so many rows here
  * 2. the items of all nodes, whether to order them -> the number of baskets; for each item, twice
  *    its frequency, or if it equals an earlier one, twice that one's number plus one; their order
- * 3. and later: the requests of core/pair_site.h
+ * 3. and later: the requests of core/pairs/pair_site.h
  */
 #ifndef GMSKETCH_PAIR_REQUESTS_H
 #define GMSKETCH_PAIR_REQUESTS_H

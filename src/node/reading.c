@@ -8,6 +8,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "capture/delta_events.h"
 #include "core/counter_codec.h"
 #include "support/clock.h"
 #include "support/guard.h"
@@ -216,7 +217,8 @@ take_readings(const List *summaries, ScanObserver keep_alive, Snapshot *rows)
 								count->survey,
 								count->span,
 								0,
-								NULL};
+								NULL,
+								sum};
 		unpin(&readings[i], ((Summary *) list_nth(summaries, i))->spec->pins);
 	}
 	if (rows)
@@ -290,6 +292,8 @@ reading_put(GmsBuffer *out, const Reading *reading)
 		gms_put_byte(out, reading->pinned_counts != NULL);
 	if (reading->pinned_counts)
 		gms_counters_encode(out, reading->pinned_counts, reading->pins_asked);
+	if (reading->survey->summary->spec->kind == SUMMARY_EVENTS)
+		delta_put_events(out, reading->sum);
 }
 
 static const char *
@@ -301,6 +305,8 @@ compare(Delta *kept, Delta *scanned, GmsShape shape)
 
 	for (size_t i = 0; i < gms_shape_counters(shape); i++)
 		wrong += left[i] != right[i];
+	if (!deltas_have_same_events(kept, scanned))
+		return "the events differ from a scan of the rows; rebuild the stream";
 	if (wrong == 0)
 		return NULL;
 	return psprintf("%zu of %zu counters differ from a scan of the rows; rebuild the stream", wrong,

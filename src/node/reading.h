@@ -14,6 +14,7 @@ typedef struct Reading
 	PaneSpan span; /* the panes that it counts, if it has a window */
 	int pins_asked;
 	const int64 *pinned_counts; /* NULL if the pins have changed. The vector holds these keys too */
+	Delta *sum;
 } Reading;
 
 /*

@@ -4,7 +4,7 @@
 
 #include "postgres.h"
 
-#include "core/baskets.h"
+#include "core/pairs/baskets.h"
 
 /* It allocates in the current memory context, and must be closed before the transaction ends. */
 extern GmsShelf *shelf_create(Size memory_limit);

@@ -3,17 +3,11 @@ use strict;
 use warnings;
 
 use Fleet qw(error_of new_node settles sql watch);
+use Messages qw(packed_spec packed_text);
 use IO::Socket::UNIX;
 use Test::More;
 
 my $node = new_node('a');
-
-sub text
-{
-	my ($value) = @_;
-
-	return defined $value ? chr(1 + length $value) . $value : "\0";
-}
 
 sub mutated
 {
@@ -23,10 +17,7 @@ sub mutated
 	return $bytes;
 }
 
-# No author; a sketch of stream 1, generation 1; its texts and settings; 3 by 64; no seed, pin, range or window.
-my $spec = pack('CC q<q<', 0, 0, 1, 1)
-  . join(q{}, map { text($_) } 't', 'k', 'id > 5', undef, 'public', 'UTC', 'ISO', 'postgres')
-  . pack('C*', 3, 64, (0) x 8);
+my $spec = packed_spec('t', 'k', 'id > 5');
 
 watch($node);
 srand 1;
@@ -82,7 +73,7 @@ sub serve
 }
 
 my $define = pack 'CCC a*', 0, 1 + length $spec, 1, $spec;
-my $request = "\x09" . text('auto') . pack 'C d< C* ', 0, 0.05, 3, 64, (0) x 12;
+my $request = "\x09" . packed_text('auto') . pack 'C d< C* ', 0, 0.05, 3, 64, (0) x 12;
 my $start = pack 'CC a*', 1, length $request, $request;
 
 serve($define . $start);

@@ -5,6 +5,7 @@ use warnings;
 
 use DocExamples qw(run_examples);
 use Fleet qw(await_sql conninfo error_of new_server sql);
+use Messages qw(packed_spec);
 use Test::More;
 
 my $coordinator = new_server('coordinator');
@@ -94,11 +95,8 @@ is(sql($coordinator, $drift), '(f,2,2,2)|(f,2,2,2)', 'a changed row with a NULL 
 sql($place{a}, q{UPDATE accounts SET name = 'changed' WHERE id = 2});
 is(sql($coordinator, $drift), '(t,0,0,0)|(t,0,0,0)', 'and so is its repair');
 
-# Requests with random bytes changed. Neither has an author, a weight, a seed or a range.
-my $spec = pack('CC q<q<', 0, 0, 1, 1)
-  . join(q{}, map { pack 'C a*', 1 + length, $_ } 'accounts', 'id, flag', 'id < 3') . "\0"
-  . join(q{}, map { pack 'C a*', 1 + length, $_ } qw(public UTC ISO postgres))
-  . pack('C*', 3, 64, (0) x 8);
+# Requests with random bytes changed.
+my $spec = packed_spec('accounts', 'id, flag', 'id < 3');
 my @valid = ("\1\4\5$spec", "\1\5\0$spec$spec");
 
 sub damaged

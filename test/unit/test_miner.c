@@ -2,7 +2,7 @@
 #include "unit_test.h"
 
 #include "core/hash.h"
-#include "core/voting/baskets.h"
+#include "core/voting/basket_store.h"
 #include "voting_tree.h"
 
 #define ITEMS 6
@@ -16,7 +16,7 @@
 /* Sets of items are masks. */
 typedef struct Peer
 {
-	GmsBaskets baskets;
+	GmsBasketStore baskets;
 	GmsBatch batches[BATCHES];
 	uint64_t contents[BATCHES][BASKETS];
 } Peer;
@@ -37,7 +37,7 @@ open_market(Market *market, uint32_t peers, int support, int confidence, uint64_
 	*market = (Market){voting_tree_create(peers, quorums, seed), .support = support,
 					   .confidence = confidence};
 	for (uint32_t i = 0; i < peers; i++)
-		gms_baskets_init(&market->peers[i].baskets, &market->tree->voters[i]);
+		gms_basket_store_init(&market->peers[i].baskets, &market->tree->voters[i]);
 }
 
 static void
@@ -46,8 +46,8 @@ close_market(Market *market)
 	for (Peer *peer = market->peers; peer < market->peers + market->tree->size; peer++)
 	{
 		for (int batch = 0; batch < BATCHES; batch++)
-			gms_baskets_replace(&peer->baskets, &peer->batches[batch], NULL, 0);
-		gms_baskets_free(&peer->baskets);
+			gms_basket_store_replace(&peer->baskets, &peer->batches[batch], NULL, 0);
+		gms_basket_store_free(&peer->baskets);
 	}
 	voting_tree_destroy(market->tree);
 }
@@ -70,7 +70,7 @@ store_batch(Peer *peer, int batch)
 					place = gms_miner_add_item(miner, hash, (char[]){(char) ('0' + item), '\0'});
 				rows[count++] = (GmsBasketRow){gms_hash_word(basket, 1), place};
 			}
-	gms_baskets_replace(&peer->baskets, &peer->batches[batch], rows, count);
+	gms_basket_store_replace(&peer->baskets, &peer->batches[batch], rows, count);
 }
 
 /* Each batch has its own taste, so local rules differ from the true ones. */

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "core/pair_search.h"
-#include "core/pair_site.h"
+#include "core/pairs/pair_search.h"
+#include "core/pairs/pair_site.h"
 
 #define MOST_NODES 5
 #define ITEMS 40

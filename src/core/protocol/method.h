@@ -39,7 +39,7 @@ typedef struct GmsCoordinatorMethods
 	GmsAnswer (*step)(GmsCoordinator *coordinator);
 	/* Called only for attached sites, joining ones included. */
 	void (*send)(GmsCoordinator *coordinator, int site, GmsBuffer *out);
-	/* Called only for a site that has contributed. */
+	/* Called only for a site that has contributed. NULL if there is nothing to recall. */
 	void (*recall)(const GmsCoordinator *coordinator, int site, int input, int64_t *counters);
 	/* Called only for a detached site, with counters within GMS_MAX_SITE_COUNTER. */
 	void (*assume)(GmsCoordinator *coordinator, int site, int input, const int64_t *counters);
@@ -81,6 +81,7 @@ typedef struct GmsLink
 {
 	GmsLinkState state;
 	uint8_t known_inputs; /* a bit for each input that was received or assumed */
+	bool is_behind; /* set by a protocol that needs more than a first message to count a site */
 } GmsLink;
 
 struct GmsCoordinator

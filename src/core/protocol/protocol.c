@@ -174,7 +174,8 @@ gms_coordinator_detach(GmsCoordinator *coordinator, int site)
 bool
 gms_coordinator_is_tracking(const GmsCoordinator *coordinator, int site)
 {
-	return coordinator->links[site].state == GMS_LINK_TRACKING;
+	return coordinator->links[site].state == GMS_LINK_TRACKING &&
+		   !coordinator->links[site].is_behind;
 }
 
 bool
@@ -216,7 +217,8 @@ gms_coordinator_step(GmsCoordinator *coordinator)
 	{
 		coordinator->has_news = false;
 		coordinator->answer = coordinator->methods->step(coordinator);
-		coordinator->answer.complete = coordinator->contributed == coordinator->sites;
+		coordinator->answer.complete =
+			coordinator->contributed == coordinator->sites && !coordinator->answer.is_premature;
 	}
 	return coordinator->answer;
 }
@@ -231,7 +233,7 @@ gms_coordinator_send(GmsCoordinator *coordinator, int site, GmsBuffer *out)
 bool
 gms_coordinator_recall(const GmsCoordinator *coordinator, int site, int input, int64_t *counters)
 {
-	if (!has_contributed(coordinator, site))
+	if (!has_contributed(coordinator, site) || !coordinator->methods->recall)
 		return false;
 	coordinator->methods->recall(coordinator, site, input, counters);
 	return true;

@@ -23,7 +23,8 @@ typedef enum GmsFunction
 	GMS_JOIN = 1,	   /* the inner product of inputs 0 and 1 */
 	GMS_LINEAR = 2,	   /* the inner product of input 0 and `constant` */
 	GMS_COUNT = 3,	   /* input 0 itself, of shape 1 by 1; changed only by gms_site_set */
-	GMS_STATISTIC = 4  /* `formula` of input 0; its protocols are in core/statistic/rounds.h */
+	GMS_STATISTIC = 4, /* `formula` of input 0; its protocols are in core/statistic/rounds.h */
+	GMS_PATTERN = 5	   /* no vector, but the matches of `pattern`; see core/pattern/monitor.h */
 } GmsFunction;
 
 typedef struct GmsProtocol GmsProtocol;
@@ -38,6 +39,7 @@ typedef struct GmsProblem
 	const int64_t *constant; /* for GMS_LINEAR; outlives the site or coordinator */
 
 	const struct GmsFormula *formula; /* for GMS_STATISTIC; so does this */
+	const struct GmsPattern *pattern; /* for GMS_PATTERN; and this */
 
 	/*
 	 * A protocol also keeps the estimate on the value's side of each threshold, and
@@ -53,6 +55,7 @@ typedef struct GmsAnswer
 	bool complete; /* every site has contributed; if not, the rest means nothing */
 	bool settled;  /* no exchange is under way, so the tolerance holds if nothing is in flight */
 	bool is_null;  /* only a statistic can be; the numbers are then NaN */
+	bool is_premature; /* a protocol has heard from every site, but has no answer yet */
 	double estimate;
 	double low; /* while settled, the value lies between these */
 	double high;

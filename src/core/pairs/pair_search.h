@@ -12,7 +12,7 @@
 #ifndef GMS_PAIR_SEARCH_H
 #define GMS_PAIR_SEARCH_H
 
-#include "core/pair_ranking.h"
+#include "core/pairs/pair_ranking.h"
 
 typedef struct GmsPairSearch
 {

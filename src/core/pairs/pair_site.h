@@ -2,8 +2,8 @@
 #ifndef GMS_PAIR_SITE_H
 #define GMS_PAIR_SITE_H
 
-#include "core/baskets.h"
-#include "core/pair_ranking.h"
+#include "core/pairs/baskets.h"
+#include "core/pairs/pair_ranking.h"
 
 /* Each request is its kind, and then as listed. A list of pairs runs to the message's end. */
 typedef enum GmsPairRequest

@@ -1,9 +1,9 @@
-#include "core/pair_search.h"
+#include "core/pairs/pair_search.h"
 
 #include <stdlib.h>
 
 #include "core/memory.h"
-#include "core/pair_site.h"
+#include "core/pairs/pair_site.h"
 
 /* Nodes often name the same contenders, and guess some wrongly, so each names more than k. */
 #define SPARE_CONTENDERS 20

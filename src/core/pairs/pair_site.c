@@ -1,4 +1,4 @@
-#include "core/pair_site.h"
+#include "core/pairs/pair_site.h"
 
 #include <float.h>
 #include <math.h>

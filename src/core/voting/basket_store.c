@@ -1,4 +1,4 @@
-#include "core/voting/baskets.h"
+#include "core/voting/basket_store.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,17 +14,17 @@ typedef struct GmsSlot
 static GmsBasket
 basket_in(void *baskets, uint32_t slot)
 {
-	return ((GmsBaskets *) baskets)->slots[slot].basket;
+	return ((GmsBasketStore *) baskets)->slots[slot].basket;
 }
 
 void
-gms_baskets_init(GmsBaskets *baskets, GmsVoter *voter)
+gms_basket_store_init(GmsBasketStore *baskets, GmsVoter *voter)
 {
-	*baskets = (GmsBaskets){gms_miner(voter, basket_in, baskets, 0), .first_free = GMS_NOWHERE};
+	*baskets = (GmsBasketStore){gms_miner(voter, basket_in, baskets, 0), .first_free = GMS_NOWHERE};
 }
 
 void
-gms_baskets_free(GmsBaskets *baskets)
+gms_basket_store_free(GmsBasketStore *baskets)
 {
 	gms_miner_free(&baskets->miner);
 	gms_free(baskets->slots);
@@ -32,7 +32,7 @@ gms_baskets_free(GmsBaskets *baskets)
 }
 
 static uint32_t
-slot_for(GmsBaskets *baskets, uint64_t hash)
+slot_for(GmsBasketStore *baskets, uint64_t hash)
 {
 	uint32_t slot = gms_id_map_find(&baskets->places, hash);
 
@@ -52,7 +52,7 @@ slot_for(GmsBaskets *baskets, uint64_t hash)
 }
 
 static void
-free_slot(GmsBaskets *baskets, uint32_t slot)
+free_slot(GmsBasketStore *baskets, uint32_t slot)
 {
 	gms_id_map_remove(&baskets->places, baskets->slots[slot].hash);
 	baskets->slots[slot].hash = baskets->first_free;
@@ -103,7 +103,7 @@ merge(GmsBasket basket, GmsBatch removed, GmsBatch added)
 }
 
 static void
-change_basket(GmsBaskets *baskets, uint32_t slot, GmsBatch removed, GmsBatch added)
+change_basket(GmsBasketStore *baskets, uint32_t slot, GmsBatch removed, GmsBatch added)
 {
 	GmsBasket old = baskets->slots[slot].basket;
 	GmsBasket new;
@@ -129,7 +129,8 @@ compare_rows(const void *left, const void *right)
 }
 
 void
-gms_baskets_replace(GmsBaskets *baskets, GmsBatch *batch, const GmsBasketRow *rows, uint32_t count)
+gms_basket_store_replace(GmsBasketStore *baskets, GmsBatch *batch, const GmsBasketRow *rows,
+						 uint32_t count)
 {
 	GmsBatch replacement = {count > 0 ? gms_alloc(count * sizeof(uint64_t)) : NULL, count};
 	GmsBatch added = replacement;

@@ -1,4 +1,4 @@
-#include "core/baskets.h"
+#include "core/pairs/baskets.h"
 
 #include "core/memory.h"
 

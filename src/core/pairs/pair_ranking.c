@@ -1,4 +1,4 @@
-#include "core/pair_ranking.h"
+#include "core/pairs/pair_ranking.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* A peer's baskets, put together from batches of rows. It tells the miner of every change. */
-#ifndef GMS_BASKETS_H
-#define GMS_BASKETS_H
+#ifndef GMS_BASKET_STORE_H
+#define GMS_BASKET_STORE_H
 
 #include "core/voting/miner.h"
 
@@ -17,7 +17,7 @@ typedef struct GmsBatch
 	uint32_t count;
 } GmsBatch;
 
-typedef struct GmsBaskets
+typedef struct GmsBasketStore
 {
 	GmsMiner miner;
 	struct GmsSlot *slots;
@@ -25,14 +25,14 @@ typedef struct GmsBaskets
 	uint32_t first_free; /* a slot, or GMS_NOWHERE */
 	GmsIdMap places;
 	uint64_t row_count;
-} GmsBaskets;
+} GmsBasketStore;
 
 /* It must not move afterwards. Its batches are to be emptied before it is freed. */
-extern void gms_baskets_init(GmsBaskets *baskets, GmsVoter *voter);
-extern void gms_baskets_free(GmsBaskets *baskets);
+extern void gms_basket_store_init(GmsBasketStore *baskets, GmsVoter *voter);
+extern void gms_basket_store_free(GmsBasketStore *baskets);
 
 /* A zeroed batch is empty. */
-extern void gms_baskets_replace(GmsBaskets *baskets, GmsBatch *batch, const GmsBasketRow *rows,
-								uint32_t count);
+extern void gms_basket_store_replace(GmsBasketStore *baskets, GmsBatch *batch,
+									 const GmsBasketRow *rows, uint32_t count);
 
 #endif
