@@ -40,6 +40,12 @@ SELECT monitor_self_join('click_skew', 'clicks', 0.1, 'geometric');
 SELECT monitor_range('few_users', 'orders', 2, 9);
 SELECT monitor_range('orders_today', 'recent', NULL, NULL);
 SELECT create_alert('busy', 'few_users', above => 10, margin => 2);
+SELECT create_stream('totals', 'public.orders', 'total', nodes => '{shop}', ranges => true);
+SELECT monitor_statistic('spread', 'public.orders', 'var_pop(total)', filter => 'user_id > 1');
+SELECT monitor_pattern('rising', 'public.orders', 'SEQ(1, 2) WITHIN 30 s SUM(2.user_id)', 'total',
+	'to_timestamp(user_id)', nodes => '{shop}');
+SELECT create_vote('mostly_paid', 'public.orders', 'total > 0');
+SELECT create_rule_set('sizes', 'public.orders', 'user_id', 'total', 0.1, 0.9);
 
 CREATE FUNCTION is_near(monitor text, truth float8) RETURNS boolean LANGUAGE sql AS $$
 	SELECT state = 'ready' AND abs(estimate - truth) <= (tolerance + 0.01) * truth
@@ -60,4 +66,11 @@ INSERT INTO checks VALUES
 		FROM orders WHERE total > 0 AND user_id BETWEEN 2 AND 9$$),
 	('a window, on both nodes', $$SELECT is_near('orders_today', 2 * count(*))
 		FROM orders WHERE placed > now() - interval '1 day'$$),
+	('a histogram', $$SELECT (range_count('totals', 2, 4)).estimate = count(*)
+		FROM orders WHERE total BETWEEN 2 AND 4$$),
+	('a statistic', $$SELECT is_near('spread', var_pop(total)) FROM orders WHERE user_id > 1$$),
+	('a pattern', $$SELECT pattern_value('rising') = sum(b.user_id) FROM orders a, orders b
+		WHERE a.total = 1 AND b.total = 2 AND b.user_id - a.user_id BETWEEN 1 AND 30$$),
+	('a vote', $$SELECT outcome AND settled FROM vote('mostly_paid')$$),
+	('a rule set', $$SELECT bool_and(settled) FROM rules('sizes')$$),
 	('an alert', $$SELECT firing AND margin = 2 FROM alerts WHERE name = 'busy'$$);

@@ -3,13 +3,12 @@ use strict;
 use warnings;
 
 use Fleet qw(await_sql count_matches error_of new_node sql);
-use PostgreSQL::Test::Utils qw(check_pg_config);
 use Test::More;
-
-plan skip_all => 'this is version 15' if check_pg_config('#define PG_MAJORVERSION_NUM 15');
 
 my $node = new_node('a');
 my $version = $node->pg_version->major;
+
+plan skip_all => 'this is version 15' if $version == 15;
 
 sub counts
 {

@@ -96,7 +96,7 @@ cmp_ok(sql($coordinator, 'SELECT sum(bytes_sent + bytes_received) FROM nodes'), 
 
 monitor($_) for qw(repeated pair);
 agrees('a frequent type under +, and two adjacent ones');
-is(plan_of('pair'), 'SEQ(A) coordinator; SEQ(X, Y) one node east {A,D}; SEQ(D) coordinator', 'those have one sink');
+is(plan_of('pair'), 'SEQ(A, X, Y) one node east {D}; SEQ(D) coordinator', 'those have one sink, which also has every A');
 is(sql($coordinator, q{SELECT bool_and(pattern_value(name) = pattern_value(name, true) AND (SELECT bool_and(ok) FROM verify(name))) FROM monitors}),
 	't', 'a fresh answer and a scan agree');
 

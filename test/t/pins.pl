@@ -99,7 +99,7 @@ settles($coordinator, \@nodes, 'with the next pins');
 
 # A request to verify, as it would have been made just before the switch. The reply is "no problem".
 await_sql(
-	$remote, q{(SELECT bool_and(node_request('\x010300' || spec) = '\x00') FROM old_specs
+	$remote, q{(SELECT bool_and(node_request('\x010300' || spec) = '\x0000') FROM old_specs
 	WHERE spec NOT IN (SELECT spec FROM summary))}, 'a request that names the old pins is served');
 
 my $size = exact_size('t', 't');

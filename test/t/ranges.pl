@@ -119,7 +119,7 @@ sql(
 	RETURN set_byte(bytes, length(bytes) - 1 - floor(random() * least(reach, length(bytes)))::int,
 		floor(random() * 256)::int);
 	CREATE SEQUENCE calls;
-	CREATE FUNCTION gmsketch.node_request(request bytea) RETURNS bytea LANGUAGE plpgsql AS $$
+	CREATE FUNCTION gmsketch.node_request(request bytea, route bytea) RETURNS bytea LANGUAGE plpgsql AS $$
 	BEGIN
 		PERFORM setseed(nextval('public.calls') / 1e6);
 		RETURN CASE WHEN random() < 0.3 THEN gmsketch.sound_request(public.damaged(request, 20))

@@ -68,6 +68,19 @@ fill(0, 3, 3);
 sql($coordinator, 'DELETE FROM orders WHERE part = 2 AND customer < 5');
 follows('writes to any shard');
 
+# Each kind of question finds the shards, and not the table of the parent's name on west.
+sql(
+	$coordinator, q{SELECT monitor_statistic('mean', 'orders', 'avg(customer)'),
+	monitor_pattern('rising', 'orders', 'SEQ(1, 3) COUNT', 'part', 'to_timestamp(customer)'),
+	create_stream('ranks', 'orders', 'customer', ranges => true)});
+is( sql($coordinator, q{SELECT round((estimate('mean', true)).estimate::numeric, 9), pattern_value('rising', true),
+		(range_count('ranks', 5, 9)).estimate}),
+	sql($coordinator, q{SELECT round(avg(customer), 9), (SELECT count(*) FROM orders_1 a JOIN orders_3 b ON a.customer < b.customer),
+		count(*) FILTER (WHERE customer BETWEEN 5 AND 9) FROM orders}),
+	'a statistic, a pattern and a range');
+sql($coordinator, q{SELECT drop_monitor('mean'), drop_monitor('rising'), drop_stream('ranks')});
+like(error_of($coordinator, q{SELECT create_vote('v', 'orders', 'customer > 5')}), qr/0A000.*shards/, 'a vote is refused');
+
 sql($coordinator, 'ALTER TABLE orders DETACH PARTITION orders_2');
 follows('a detached shard');
 add_shard(4, 'east', 'orders_4');

@@ -10,7 +10,8 @@ use warnings;
 use Fleet qw(add_rows await_sql count_matches error_of is_clean new_node new_server settles sql);
 use Test::More;
 
-my $hub = new_server('hub', settings => "max_connections = 100\nmax_worker_processes = 20");
+my $hub =
+  new_server('hub', settings => "max_connections = 100\nmax_worker_processes = 20\ngmsketch.pin_pause = 10ms");
 my $far = new_node('far');
 my $hall = new_server('hall');
 my %place = (root => [ $hub, 'postgres' ], b => [ $far, 'postgres' ], south => [ $hall, 'postgres' ]);
@@ -110,6 +111,27 @@ is( sql(
 		FROM difference('s', 'u')}),
 	't',
 	'a difference, where a relay has one of the tables');
+
+# Pins, statistics and ranges pass through relays. Patterns and pairs do not, and say so.
+my $pooled = join q{,}, map { split /\n/, sql($_, 'SELECT (k, count(*)) FROM t GROUP BY k') } @rows;
+$pooled = "(SELECT k FROM (VALUES $pooled) v (k, n), generate_series(1, n)) t";
+await_sql(
+	$hub, "(SELECT bool_and(pinned > 0 AND counting IS NULL) FROM pins)
+	AND (SELECT sum(n * n) FROM (SELECT count(*) AS n FROM $pooled GROUP BY k) c)
+	BETWEEN (estimate('auto self', true)).low AND (estimate('auto self', true)).high", 'heavy keys are pinned');
+settles($hub, \@rows, 'with pins');
+sql($hub, q{SELECT monitor_statistic('spread', 't', 'var_pop(k)'), create_stream('ranks', 't', 'k', ranges => true)});
+await_sql(
+	$hub, "(SELECT abs((estimate('spread', true)).estimate / var_pop(k) - 1) < 1e-12
+		AND abs((estimate('spread')).estimate / var_pop(k) - 1) <= 0.05 FROM $pooled)", 'a statistic');
+await_sql($place{c}, '(SELECT count(*) = 6 FROM summary)', 'a leaf keeps a histogram');
+is( sql($hub, q{SELECT low, high, quantile('ranks', 0.9), (SELECT bool_and(ok) FROM verify('ranks')) FROM range_count('ranks', 3, 20)}),
+	sql($hub, "SELECT count(*) FILTER (WHERE k BETWEEN 3 AND 20), count(*) FILTER (WHERE k BETWEEN 3 AND 20),
+		percentile_disc(0.9) WITHIN GROUP (ORDER BY k), true FROM $pooled"),
+	'a range and a quantile');
+sql($hub, q{SELECT drop_monitor('spread'), drop_stream('ranks')});
+like(error_of($hub, "SELECT $_"), qr/0A000: .* cannot span/, "no relay for $_")
+  for q{monitor_pattern('p', 't', 'SEQ(1, 2) COUNT', 'k', 'to_timestamp(id)')}, q{top_pairs('t', 'id', 'k')};
 like(error_of($hall, q{SELECT node_request('\x0163')}), qr/0A000: .* cannot span/,
 	'a relay refuses a request that it has no rule for');
 sql($place{$_}, 'CREATE TABLE lonely (k int)') for qw(a b d);
@@ -126,8 +148,10 @@ is(error_of($hall, q{SELECT node_request('\x0100', repeat('x', 6 * 20)::bytea)})
 sql(
 	[ $hub, 'blank' ], q{CREATE OR REPLACE FUNCTION gmsketch.node_request(request bytea, route bytea DEFAULT '')
 	RETURNS bytea LANGUAGE sql AS $$
-		SELECT '\xfb7f'::bytea || string_agg('\x00000807'::bytea || (100000 + g)::text::bytea || '\x01', '')
-		FROM generate_series(1, 16379) g $$});
+		SELECT '\xfb7f'::bytea || string_agg(set_byte('\x00000007', 2, 8 + length(rest))
+			|| (100000 + g)::text::bytea || '\x01' || rest, '')
+		FROM generate_series(1, 16379) g,
+			(SELECT CASE get_byte(request, 1) WHEN 0 THEN '' ELSE '\x00'::bytea END AS rest) growth $$});
 $place{blank} = [ $hub, 'blank' ];
 like(error_of($hub, adding('blank')), qr/54000: a tree can have at most 16384 nodes/,
 	'a relay that claims too many nodes is refused');
@@ -211,7 +235,8 @@ sql(
 	CREATE SERVER north FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '%s', port '%d', dbname 'north');
 	CREATE USER MAPPING FOR CURRENT_USER SERVER north;
 	CREATE FOREIGN TABLE shard (k int) SERVER north OPTIONS (table_name 't');
-	SELECT add_nodes_from('shard'), create_stream('shard', 'shard', 'k'), monitor_range('shard', 'shard', 1, 999)},
+	SELECT add_nodes_from('shard');
+	SELECT create_stream('shard', 'shard', 'k'), monitor_range('shard', 'shard', 1, 999)},
 	$hub->host, $hub->port);
 await_sql(
 	$hub, q{(SELECT (estimate, nodes_total) = ((SELECT count(*) FROM shard), 1) FROM estimate('shard'))

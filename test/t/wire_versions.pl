@@ -19,7 +19,7 @@ sql(
 	ALTER FUNCTION node_request RENAME TO real_node_request;
 	CREATE PROCEDURE gmsketch.serve(int, bigint, bigint) LANGUAGE plpgsql
 		AS 'BEGIN CALL gmsketch.real_serve(99, $2, $3); END';
-	CREATE FUNCTION gmsketch.node_request(bytea) RETURNS bytea
+	CREATE FUNCTION gmsketch.node_request(bytea, bytea) RETURNS bytea
 		RETURN real_node_request(set_byte($1, 0, 99));
 	SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query LIKE 'CALL gmsketch.serve%'});
 add_rows($node, 2000);
