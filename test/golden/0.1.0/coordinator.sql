@@ -228,7 +228,7 @@ ALTER TABLE ONLY public.clicks ATTACH PARTITION public.clicks_1 FOR VALUES WITH 
 --
 
 COPY gmsketch.alert_definition (name, id, monitor, above, below, margin, notify_estimate, created) FROM stdin;
-busy	5726128676031691175	few_users	10	\N	2	f	2027-01-05 20:05:16.971516+00
+busy	2172075107653198173	few_users	10	\N	2	f	2027-01-05 20:38:31.399123+00
 \.
 
 
@@ -237,10 +237,12 @@ busy	5726128676031691175	few_users	10	\N	2	f	2027-01-05 20:05:16.971516+00
 --
 
 COPY gmsketch.monitor_definition (name, id, owner, kind, streams, tolerance, protocol, low, low_type, high, high_type) FROM stdin;
-clicks_x_orders	7562557911752793331	postgres	join	{clicks,orders}	0.05	auto	\N	\N	\N	\N
-click_skew	2652766310224967941	postgres	self_join	{clicks}	0.1	geometric	\N	\N	\N	\N
-few_users	4237875278972398467	postgres	range	{orders}	0.05	auto	2	int4	9	int4
-orders_today	7516077861539354677	postgres	range	{recent}	0.05	auto	\N	\N	\N	\N
+clicks_x_orders	1318594701757308691	postgres	join	{clicks,orders}	0.05	auto	\N	\N	\N	\N
+click_skew	3546504460776915741	postgres	self_join	{clicks}	0.1	geometric	\N	\N	\N	\N
+few_users	2116626381347247547	postgres	range	{orders}	0.05	auto	2	int4	9	int4
+orders_today	8618868395177793567	postgres	range	{recent}	0.05	auto	\N	\N	\N	\N
+spread	3750607399583417407	postgres	statistic	{spread}	0.05	auto	\N	\N	\N	\N
+rising	2202203725079116791	postgres	pattern	{rising}	0	dipsum	\N	\N	\N	\N
 \.
 
 
@@ -248,8 +250,18 @@ orders_today	7516077861539354677	postgres	range	{recent}	0.05	auto	\N	\N	\N	\N
 -- Data for Name: node_definition; Type: TABLE DATA; Schema: gmsketch; Owner: postgres
 --
 
-COPY gmsketch.node_definition (name, id, server, identity, borrower) FROM stdin;
-shop	5998475739593893525	gmsketch_shop	7727417154736399765/5	\N
+COPY gmsketch.node_definition (name, id, server, identity, borrower, was_relay) FROM stdin;
+shop	2202646045586382863	gmsketch_shop	7727425745135038982/5	\N	f
+\.
+
+
+--
+-- Data for Name: poll_definition; Type: TABLE DATA; Schema: gmsketch; Owner: postgres
+--
+
+COPY gmsketch.poll_definition (name, id, owner, relation, predicate, basket, item, family, settings, quorum, min_confidence) FROM stdin;
+mostly_paid	3536496801429057799	postgres	public.orders	total > 0	\N	\N	\N	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	0.5	0
+sizes	4535380096006875735	postgres	public.orders	\N	user_id	total	(number,number)	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	0.1	0.9
 \.
 
 
@@ -257,12 +269,15 @@ shop	5998475739593893525	gmsketch_shop	7727417154736399765/5	\N
 -- Data for Name: stream_definition; Type: TABLE DATA; Schema: gmsketch; Owner: postgres
 --
 
-COPY gmsketch.stream_definition (name, id, owner, relation, key, filter, weight, settings, depth, width, seed, generation, family, all_nodes, nodes, paused, sharded_table, time_column, window_microseconds) FROM stdin;
-clicks	9066485445056081349	postgres	public.clicks	user_id	\N	\N	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	7	4096	0	5228194494906847845	number	f	{shop}	f	\N	\N	0
-orders	7933953978263855149	postgres	public.orders	user_id	total > 0	\N	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	7	4096	0	7613971153222381071	number	f	{shop}	f	\N	\N	0
-spent	1084513992842512487	postgres	public.orders	user_id, total % 2	\N	total	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	3	64	7	8761721851805852743	(number,number)	f	{local}	f	\N	\N	0
-recent	1476205727890169813	postgres	public.orders	user_id	\N	\N	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	7	4096	0	3225978783761465431	number	t	{local}	f	\N	placed	86400000000
-resting	8912079789017448523	postgres	public.orders	total	\N	\N	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	7	4096	0	6417260419602126263	number	t	{local}	t	\N	\N	0
+COPY gmsketch.stream_definition (name, id, owner, relation, key, filter, weight, settings, depth, width, seed, generation, family, all_nodes, nodes, paused, sharded_table, ranges, time_column, window_microseconds, pattern) FROM stdin;
+clicks	3679670814677218381	postgres	public.clicks	user_id	\N	\N	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	7	4096	0	551430755799726523	number	f	{shop}	f	\N	f	\N	0	{}
+orders	8934575644308817737	postgres	public.orders	user_id	total > 0	\N	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	7	4096	0	5520244587344039651	number	f	{shop}	f	\N	f	\N	0	{}
+spent	6308071157166168383	postgres	public.orders	user_id, total % 2	\N	total	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	3	64	7	7143804939277345667	(number,number)	f	{local}	f	\N	f	\N	0	{}
+recent	4742789206496822217	postgres	public.orders	user_id	\N	\N	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	7	4096	0	6041177642045230833	number	t	{local}	f	\N	f	placed	86400000000	{}
+resting	4585701980586914619	postgres	public.orders	total	\N	\N	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	7	4096	0	6627900123398425659	number	t	{local}	t	\N	f	\N	0	{}
+totals	8858536260183844023	postgres	public.orders	total	\N	\N	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	7	4096	0	726745204096484245	number	f	{shop}	f	\N	t	\N	0	{}
+spread	538310093377464271	postgres	public.orders	var_pop(total)	user_id > 1	\N	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	1	327	0	5519902663426218817	formula: var_pop:0d 	t	{local}	f	\N	f	\N	0	{}
+rising	1059860765936618365	postgres	public.orders	true	\N	\N	{"public, gmsketch",Etc/UTC,"ISO, MDY",postgres}	1	1	0	51288984139587809	boolean	f	{shop}	f	\N	f	\N	0	{"SEQ(1, 2) WITHIN 30 s SUM(2.user_id)",total,to_timestamp(user_id)}
 \.
 
 
@@ -281,6 +296,11 @@ a join	SELECT is_near('clicks_x_orders', count(*))\n\t\tFROM clicks JOIN orders 
 a self-join	SELECT is_near('click_skew', count(*)) FROM clicks JOIN clicks c USING (user_id)
 a range	SELECT is_near('few_users', count(*))\n\t\tFROM orders WHERE total > 0 AND user_id BETWEEN 2 AND 9
 a window, on both nodes	SELECT is_near('orders_today', 2 * count(*))\n\t\tFROM orders WHERE placed > now() - interval '1 day'
+a histogram	SELECT (range_count('totals', 2, 4)).estimate = count(*)\n\t\tFROM orders WHERE total BETWEEN 2 AND 4
+a statistic	SELECT is_near('spread', var_pop(total)) FROM orders WHERE user_id > 1
+a pattern	SELECT pattern_value('rising') = sum(b.user_id) FROM orders a, orders b\n\t\tWHERE a.total = 1 AND b.total = 2 AND b.user_id - a.user_id BETWEEN 1 AND 30
+a vote	SELECT outcome AND settled FROM vote('mostly_paid')
+a rule set	SELECT bool_and(settled) FROM rules('sizes')
 an alert	SELECT firing AND margin = 2 FROM alerts WHERE name = 'busy'
 \.
 

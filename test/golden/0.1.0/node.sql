@@ -141,7 +141,15 @@ COPY gmsketch.monitor_definition (name, id, owner, kind, streams, tolerance, pro
 -- Data for Name: node_definition; Type: TABLE DATA; Schema: gmsketch; Owner: postgres
 --
 
-COPY gmsketch.node_definition (name, id, server, identity, borrower) FROM stdin;
+COPY gmsketch.node_definition (name, id, server, identity, borrower, was_relay) FROM stdin;
+\.
+
+
+--
+-- Data for Name: poll_definition; Type: TABLE DATA; Schema: gmsketch; Owner: postgres
+--
+
+COPY gmsketch.poll_definition (name, id, owner, relation, predicate, basket, item, family, settings, quorum, min_confidence) FROM stdin;
 \.
 
 
@@ -149,7 +157,7 @@ COPY gmsketch.node_definition (name, id, server, identity, borrower) FROM stdin;
 -- Data for Name: stream_definition; Type: TABLE DATA; Schema: gmsketch; Owner: postgres
 --
 
-COPY gmsketch.stream_definition (name, id, owner, relation, key, filter, weight, settings, depth, width, seed, generation, family, all_nodes, nodes, paused, sharded_table, time_column, window_microseconds) FROM stdin;
+COPY gmsketch.stream_definition (name, id, owner, relation, key, filter, weight, settings, depth, width, seed, generation, family, all_nodes, nodes, paused, sharded_table, ranges, time_column, window_microseconds, pattern) FROM stdin;
 \.
 
 
