@@ -20,10 +20,10 @@
 #define BASKETS_PER_PEER 10000
 #define PEERS_PER_POOL (POOL / BASKETS_PER_PEER)
 #define BASKETS_PER_STEP 150
-#define STEPS_PER_SCAN ((BASKETS_PER_PEER + BASKETS_PER_STEP - 1) / BASKETS_PER_STEP)
 #define MIN_SUPPORT 0.01
 #define MIN_CONFIDENCE 0.5
 
+static const int steps_per_scan = (BASKETS_PER_PEER + BASKETS_PER_STEP - 1) / BASKETS_PER_STEP;
 static GmsBasket pool[POOL];
 
 static void
@@ -134,7 +134,7 @@ report(const VotingTree *tree, const GmsMiner *miners, const GmsIdMap *truth, in
 		wrong += believed > 0 ? (double) (believed - right) / believed : 0;
 		exact &= right == truth->count && believed == right;
 	}
-	printf("| %d | %.1f | %.1f%% | %.1f%% | %.0f | %.0f |\n", step, (double) step / STEPS_PER_SCAN,
+	printf("| %d | %.1f | %.1f%% | %.1f%% | %.0f | %.0f |\n", step, (double) step / steps_per_scan,
 		   100 * found / tree->size, 100 * wrong / tree->size, (double) tree->messages / tree->size,
 		   (double) tree->bytes / 1000 / tree->size);
 	(void) fflush(stdout);
@@ -163,7 +163,7 @@ main(int argc, char **argv)
 {
 	GmsQuorum quorums[] = {gms_quorum(MIN_SUPPORT, true), gms_quorum(MIN_CONFIDENCE, true)};
 	uint32_t peers = argc == 3 ? (uint32_t) strtoul(argv[1], NULL, 10) : 0;
-	long last_step = argc == 3 ? strtol(argv[2], NULL, 10) * STEPS_PER_SCAN : 0;
+	long last_step = argc == 3 ? strtol(argv[2], NULL, 10) * steps_per_scan : 0;
 	VotingTree *tree;
 	GmsMiner *miners;
 	GmsIdMap truth;
@@ -185,7 +185,7 @@ main(int argc, char **argv)
 		peers, truth.count);
 	for (; take_step(tree, miners); step++)
 	{
-		if (step == STEPS_PER_SCAN / 4 || step == STEPS_PER_SCAN / 2 || step % STEPS_PER_SCAN == 0)
+		if (step == steps_per_scan / 4 || step == steps_per_scan / 2 || step % steps_per_scan == 0)
 			report(tree, miners, &truth, step);
 		if (step == last_step)
 			return EXIT_SUCCESS;

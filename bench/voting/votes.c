@@ -137,7 +137,8 @@ print_cost_of_noise(Network network, double noise)
 
 	for (int i = -WARMUP_STEPS; i < NOISY_STEPS; i++)
 	{
-		for (trades += noise * network.peers / 2; trades >= 1; trades--)
+		trades = fmod(trades, 1) + noise * network.peers / 2;
+		for (int trade = 0; trade < (int) trades; trade++)
 			swap_ballots(&run, (uint32_t) voting_tree_draw(run.tree, network.peers),
 						 (uint32_t) voting_tree_draw(run.tree, network.peers));
 		step(&run);

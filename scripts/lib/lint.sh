@@ -35,6 +35,7 @@ tidy_file() {
 	return 1
 }
 
+# The analyzer follows each function as far as its own shallow mode does, to keep CI short.
 lint_clang_tidy() {
 	TIDY_BUILD=$(sha256sum <"$(command -v clang-tidy)")
 	TIDY_STAMPS=${XDG_CACHE_HOME:-$HOME/.cache}/gmsketch/tidy
@@ -43,6 +44,7 @@ lint_clang_tidy() {
 	export -f tidy_file
 	project_files -name '*.c' |
 		xargs --max-procs="$JOBS" -I{} nice bash -c 'tidy_file "$@"' tidy {} \
+			-Xclang -analyzer-config -Xclang max-nodes=75000 \
 			-std=gnu11 -D_GNU_SOURCE -DGMSKETCH_VERSION='"0"' -Isrc -Itest -Itest/support \
 			-isystem "$("$PG_CONFIG" --includedir-server)" -isystem "$("$PG_CONFIG" --includedir)"
 }
@@ -93,7 +95,7 @@ lint_folder_rules() {
 			continue
 		fi
 		# Whole paths, since some of the folders share their names with PostgreSQL's.
-		forbidden=$(cd src && project_files -path './*/*' | grep -vE "^(${allowed// /|})/" || true)
+		forbidden=$(cd src && project_files -path './*/*' | grep -vE "^(${allowed// /|})/") || true
 		if grep --recursive --include='*.[ch]' --line-number '^ *# *include' "$path" |
 			grep --fixed-strings --word-regexp --regexp=.. --regexp="${forbidden:-..}"; then
 			echo "docs/internals.md lets $path use only: $allowed"

@@ -58,6 +58,7 @@ debian_postgres_version() {
 
 # install_build_packages [PACKAGE...]: all that building and running the extension needs, and the
 # given packages too. Sets PG_CONFIG unless the user has.
+# shellcheck disable=SC2120 # the arguments are optional
 install_build_packages() {
 	local version packages=(gcc make libc6-dev libxxhash-dev rsync "$@")
 	if [[ -z ${PG_CONFIG:-} ]]; then

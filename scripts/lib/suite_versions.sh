@@ -16,11 +16,10 @@ test_newer() {
 }
 
 build_newer() (
-	WORK=$WORK/newer PG_CONFIG=$NEWER_PG_CONFIG
-	mkdir -p "$WORK"
-	touch "$WORK/.gmsketch"
-	"$PG_CONFIG" --version
-	build_extension COPT=-Werror
+	mkdir -p "$WORK/newer"
+	touch "$WORK/newer/.gmsketch"
+	"$NEWER_PG_CONFIG" --version
+	WORK=$WORK/newer PG_CONFIG=$NEWER_PG_CONFIG build_extension COPT=-Werror
 )
 
 run_versions() {

@@ -4,7 +4,6 @@
 
 #include "catalog/definitions.h"
 
-extern void choose_nodes(StreamDefinition *stream, FunctionCallInfo fcinfo, int argument);
 extern void choose_window(Spec *spec, FunctionCallInfo fcinfo, int argument);
 extern void check_new_stream(StreamDefinition *stream);
 

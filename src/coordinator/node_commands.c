@@ -39,8 +39,8 @@ identify_node(NodeDefinition *node)
 		GmsReader reply = ((Call *) lfirst(cell))->reply;
 
 		identities = lappend(identities, wire_get_required_text(&reply));
+		node->identity = linitial(identities);
 	}
-	node->identity = linitial(identities);
 	node->was_relay = list_length(newcomers) > 1;
 	foreach(cell, nodes_load())
 	{

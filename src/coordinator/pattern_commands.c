@@ -5,6 +5,7 @@
 
 #include "catalog/access.h"
 #include "catalog/pattern.h"
+#include "coordinator/checks.h"
 #include "coordinator/commands.h"
 #include "core/pattern/monitor.h"
 #include "support/random_id.h"

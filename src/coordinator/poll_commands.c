@@ -5,6 +5,7 @@
 #include "parser/parser.h"
 
 #include "catalog/access.h"
+#include "catalog/shards.h"
 #include "coordinator/checks.h"
 #include "node/forecast.h"
 #include "node/survey.h"
@@ -58,12 +59,26 @@ check_poll_on_tree(Poll *poll)
 	forecasts_check(poll, forecasts);
 }
 
+/* Every database of the tree reads the table under one name, which shards do not keep. */
+static void
+check_not_sharded(const Poll *poll)
+{
+	StreamDefinition source = {.spec = *(Spec *) linitial(poll_specs(poll))};
+
+	stream_find_shards(&source);
+	if (OidIsValid(source.sharded_table))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a %s cannot be made on a table whose shards are foreign tables",
+					   poll_noun(poll_is_vote(poll))));
+}
+
 static void
 create_poll(Poll *poll, const char *command)
 {
 	poll_check(poll);
 	definitions_lock(command);
 	check_new_name(TABLE_POLL, poll->name);
+	check_not_sharded(poll);
 	check_poll_on_tree(poll);
 	poll_store(poll);
 }

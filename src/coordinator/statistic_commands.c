@@ -3,6 +3,7 @@
 
 #include "catalog/access.h"
 #include "catalog/statistic.h"
+#include "coordinator/checks.h"
 #include "coordinator/commands.h"
 #include "support/random_id.h"
 

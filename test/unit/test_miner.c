@@ -77,7 +77,8 @@ store_batch(Peer *peer, int batch)
 static void
 draw_batch(Market *market, Peer *peer, int batch)
 {
-	uint64_t taste = voting_tree_draw(market->tree, SETS) | voting_tree_draw(market->tree, SETS);
+	uint64_t half_taste = voting_tree_draw(market->tree, SETS);
+	uint64_t taste = half_taste | voting_tree_draw(market->tree, SETS);
 	uint64_t busy = voting_tree_draw(market->tree, 4);
 
 	for (int basket = 0; basket < BASKETS; basket++)

@@ -32,8 +32,8 @@ typedef struct GmsExplanation
 extern const GmsProtocol gms_pattern_protocol;
 
 /* Either is due before the first gms_site_send. `set` replaces all the site's events. */
-extern void gms_pattern_site_set(GmsSite *site, const GmsEvents *events);
-extern void gms_pattern_site_update(GmsSite *site, const GmsEvents *events);
+extern void gms_pattern_site_set(GmsSite *host, const GmsEvents *events);
+extern void gms_pattern_site_update(GmsSite *host, const GmsEvents *events);
 
 extern const GmsPatternValue *gms_pattern_value(const GmsCoordinator *coordinator);
 extern const GmsExplanation *gms_pattern_explanation(const GmsCoordinator *coordinator);

@@ -204,7 +204,8 @@ take_plan(Site *site, GmsReader *in)
 		gms_schedule_add(&next, &epoch);
 	}
 	in->failed |= next.count > GMS_MAX_EPOCHS;
-	follow_schedule(site, &next, horizon);
+	if (next.count > 0)
+		follow_schedule(site, &next, horizon);
 	gms_free(site->schedule.items);
 	site->schedule = next;
 }

@@ -209,9 +209,9 @@ remove_leaf(const GmsAutomaton *automaton, GmsTrack *track, GmsTrackNode *leaf)
 		return;
 	}
 	other_side = parent->children[0] == leaf;
-	for (int side = 0; side <= 1; side++)
-		if (leaf->neighbours[side])
-			leaf->neighbours[side]->neighbours[!side] = leaf->neighbours[!side];
+	leaf->neighbours[other_side]->neighbours[!other_side] = leaf->neighbours[!other_side];
+	if (leaf->neighbours[!other_side])
+		leaf->neighbours[!other_side]->neighbours[other_side] = leaf->neighbours[other_side];
 	if (track->last_leaf == leaf)
 		track->last_leaf = leaf->neighbours[0];
 	replace(track, parent, parent->children[other_side]);

@@ -70,7 +70,7 @@ take_rows_of(GmsBatch *rest, uint32_t slot)
 {
 	GmsBatch taken = {rest->rows, 0};
 
-	for (; first_slot(*rest) == slot; rest->rows++, rest->count--)
+	for (; rest->count > 0 && first_slot(*rest) == slot; rest->rows++, rest->count--)
 		taken.count++;
 	return taken;
 }
