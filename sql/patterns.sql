@@ -1,6 +1,7 @@
 -- Patterns over the local database, beside an enumeration of their matches in SQL.
 \i sql/include/streams.psql
 SET timezone = 'UTC';
+SET jit = off;
 CREATE TABLE happenings (id serial, kind text, at timestamptz, who int, amount numeric);
 INSERT INTO happenings (kind, at, who, amount)
 SELECT kind, '2024-01-01'::timestamptz + n * interval '1 s', 1, n

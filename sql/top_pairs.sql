@@ -29,7 +29,7 @@ GROUP BY name ORDER BY name;
 CREATE TYPE pair_size AS ENUM ('small', 'medium', 'large');
 CREATE TYPE pair_part AS (name text, weight numeric);
 CREATE DOMAIN pair_code AS varchar(3);
-CREATE COLLATION pair_any_case (provider = icu, locale = '@colStrength=secondary', deterministic = false);
+CREATE COLLATION pair_any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE TABLE typed AS
 	SELECT basket, round(item, spelling) AS number,
 		CASE WHEN item = 2 THEN 'NaN' WHEN spelling = 1 THEN '-0' ELSE 0::float8 END AS float,

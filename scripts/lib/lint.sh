@@ -116,3 +116,7 @@ lint_release_number() {
 		sed -n '/^## /{s/^## /CHANGELOG.md /p;q}' CHANGELOG.md
 	)
 }
+
+lint_benchmarks_build() {
+	make --silent --directory=bench BUILD="$WORK/simulators" CFLAGS=-O0
+}

@@ -38,7 +38,8 @@ names_of() {
 }
 
 list_lint() {
-	echo clang_tidy clang_format shellcheck perlcritic core_is_pure folder_rules release_number
+	echo clang_tidy clang_format shellcheck perlcritic core_is_pure folder_rules release_number \
+		benchmarks_build
 }
 
 run_lint() {

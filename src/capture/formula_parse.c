@@ -10,6 +10,7 @@
 #include "utils/lsyscache.h"
 
 #include "catalog/statistic.h"
+#include "compat.h"
 
 #define WHAT_IS_ALLOWED                                                                            \
 	"Outside its aggregates, a formula may use + - * / ^, sqrt, ln, log, exp, power, abs, "        \
@@ -53,8 +54,8 @@ is_number(Oid type)
 	return is_integer(type) || is_float(type) || type == NUMERICOID;
 }
 
-static void
-pg_attribute_noreturn() refuse(const char *what)
+pg_noreturn static void
+refuse(const char *what)
 {
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("a formula cannot use %s", what),
 			errhint(WHAT_IS_ALLOWED));

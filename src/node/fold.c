@@ -99,6 +99,16 @@ fold_read(Fold *fold, Snapshot snapshot)
 	return true;
 }
 
+Fold *
+fold_read_now(Fold *fold)
+{
+	Snapshot snapshot = tallies_open(true);
+
+	fold_read(fold, snapshot);
+	tallies_close(snapshot);
+	return fold;
+}
+
 static bool
 surveys_agree(const Survey *old, const Survey *new)
 {

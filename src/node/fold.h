@@ -50,6 +50,9 @@ extern Fold *fold_create(const List *summaries);
  */
 extern bool fold_read(Fold *fold, Snapshot snapshot);
 
+/* The same for a new fold, at a snapshot of its own. Returns the fold. */
+extern Fold *fold_read_now(Fold *fold);
+
 /* Would surveying the summaries again give another result? */
 extern bool fold_is_misfit(const Fold *fold);
 

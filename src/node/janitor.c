@@ -37,17 +37,6 @@ static HTAB *chores;
 
 PGDLLEXPORT void gmsketch_janitor_main(Datum database);
 
-static Fold *
-read_fold(void)
-{
-	Fold *fold = fold_create(summaries_load());
-	Snapshot snapshot = tallies_open(true);
-
-	fold_read(fold, snapshot);
-	tallies_close(snapshot);
-	return fold;
-}
-
 static bool
 has_unlogged_leaf(const Survey *survey)
 {
@@ -208,6 +197,15 @@ empty_log(bool however_small)
 	}
 }
 
+static bool
+log_has_rows(void)
+{
+	for (int segment = 0; segment < LOG_SEGMENTS; segment++)
+		if (change_log_size(segment) > 0)
+			return true;
+	return false;
+}
+
 static Outcome
 attempt_chores(const List *needed)
 {
@@ -257,7 +255,7 @@ run_round(MemoryContext round)
 
 	begin_round();
 	MemoryContextSwitchTo(round);
-	fold = read_fold();
+	fold = fold_read_now(fold_create(summaries_load()));
 	if (settle_meanings(fold))
 	{
 		turn_end();
@@ -274,6 +272,10 @@ run_round(MemoryContext round)
 	empty_log(outcome == ALL_DONE);
 	turn_begin();
 	checkpoint_discard(is_abandoned, fold);
+
+	/* A reader may have kept a segment from being emptied, and nobody else will come for it. */
+	if (outcome == ALL_DONE && fold->counts == NIL && log_has_rows())
+		outcome = STALLED;
 	turn_end();
 	return outcome;
 }

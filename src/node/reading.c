@@ -51,12 +51,7 @@ survey_stored(const List *summaries)
 static Fold *
 read_once(const List *summaries)
 {
-	Fold *fold = survey_stored(summaries);
-	Snapshot snapshot = tallies_open(true);
-
-	fold_read(fold, snapshot);
-	tallies_close(snapshot);
-	return fold;
+	return fold_read_now(survey_stored(summaries));
 }
 
 static SummaryStatus

@@ -21,7 +21,7 @@ pattern_fleet_create(const GmsPattern *pattern, int size)
 {
 	PatternFleet fleet = {.problem = {.protocol = &gms_pattern_protocol,
 									  .function = GMS_PATTERN,
-									  .shape = {1, 1},
+									  .shape = {1, 1, 0},
 									  .pattern = pattern},
 						  .size = size,
 						  .nodes = gms_alloc((size_t) size * sizeof(PatternNode))};

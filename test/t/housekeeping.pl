@@ -2,7 +2,7 @@
 use strict;
 use warnings;
 
-use Fleet qw(await await_sql count_matches error_of new_fleet new_node settles sql);
+use Fleet qw(await await_sql count_matches error_of is_clean new_fleet new_node settles sql);
 use List::Util qw(max);
 use Test::More;
 
@@ -59,6 +59,15 @@ cmp_ok($largest, '<', 80 * 2**20, 'with no coordinator, the log stays bounded');
 $coordinator->start;
 settles($coordinator, \@nodes, 'when it returns');
 $long->quit;
+
+my $reader = $west->background_psql('postgres');
+$reader->query_safe('BEGIN; ' . join q{}, map { "LOCK gmsketch.change_log_$_ IN ACCESS SHARE MODE;" } 0 .. 3);
+sql($west, 'INSERT INTO t (k) VALUES (1)');
+sql($coordinator, q{SELECT remove_node('b')});
+await_sql($west, q{NOT EXISTS (SELECT FROM pg_trigger WHERE tgname LIKE 'gmsketch%') AND NOT EXISTS (TABLE checkpoint)},
+	'a node is removed while its log is being read');
+$reader->quit;
+is_clean($west, 'and the log is emptied afterwards');
 
 my $starved = new_node('starved', settings => "max_worker_processes = 0");
 my $setup = q{SELECT create_stream('s', 't', 'k'), monitor_self_join('m', 's')};

@@ -224,9 +224,9 @@ cross_thresholds(const char *protocol, GmsFunction function, double tolerance)
 
 	gms_sketch_update(constant, shape, &(GmsUpdate){hash_of(HEAVY_KEY), 1}, 1);
 
-	SimulatedNetwork network =
-		start(&(GmsProblem){gms_protocol_find(protocol), function, shape, tolerance, constant,
-							thresholds, 2, tolerance == 0});
+	SimulatedNetwork network = start(&(GmsProblem){
+		gms_protocol_find(protocol), function, shape, tolerance, constant, .thresholds = thresholds,
+		.threshold_count = 2, .only_thresholds = tolerance == 0});
 
 	for (int step = 0; step < 400; step++)
 	{

@@ -214,7 +214,7 @@ overflow_is_noticed_in_every_form(void **state)
 {
 	for (int width = 1; width <= GMS_DEFAULT_WIDTH; width *= 64)
 	{
-		GmsSketch sketch = gms_sketch_empty((GmsSketchHeader){{3, width}, 0, "text", 4});
+		GmsSketch sketch = gms_sketch_empty((GmsSketchHeader){{3, width, 0}, 0, "text", 4});
 		GmsBuffer out = {0};
 
 		gms_sketch_add_key(&sketch, 42, INT64_MAX);
