@@ -19,7 +19,7 @@ PG_CPPFLAGS = -Isrc -I$(libpq_srcdir) -DGMSKETCH_VERSION='"$(EXTVERSION)"'
 # Both ends of a protocol must round alike, so no fused multiply-add.
 PG_CFLAGS = -Wall -Wextra -Wno-unused-parameter -Wno-declaration-after-statement \
 	-ffp-contract=off -fno-semantic-interposition
-SHLIB_LINK = $(libpq) -lm
+SHLIB_LINK = $(libpq) -lm -Wl,--version-script=src/exports.map
 EXTRA_CLEAN = build
 
 # The JIT gains nothing from bitcode of this library, and building it would need clang.

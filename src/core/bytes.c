@@ -4,17 +4,13 @@
 
 #include "core/memory.h"
 
-uint8_t *
-gms_buffer_reserve(GmsBuffer *buffer, size_t size)
+void
+gms_buffer_grow(GmsBuffer *buffer, size_t size)
 {
-	if (!buffer->data || buffer->capacity - buffer->length < size)
-	{
-		size_t capacity = 2 * buffer->length + size + 64;
+	size_t capacity = 2 * buffer->length + size + 64;
 
-		buffer->data = gms_realloc(buffer->data, capacity);
-		buffer->capacity = capacity;
-	}
-	return buffer->data + buffer->length;
+	buffer->data = gms_realloc(buffer->data, capacity);
+	buffer->capacity = capacity;
 }
 
 void
@@ -41,33 +37,6 @@ gms_put_bytes(GmsBuffer *buffer, const void *bytes, size_t size)
 }
 
 void
-gms_put_fixed(GmsBuffer *buffer, uint64_t value, int size)
-{
-	uint8_t *out = gms_buffer_reserve(buffer, (size_t) size);
-
-	for (int i = 0; i < size; i++)
-		out[i] = (uint8_t) (value >> (8 * i));
-	buffer->length += (size_t) size;
-}
-
-void
-gms_put_varint(GmsBuffer *buffer, uint64_t value)
-{
-	uint8_t *out = gms_buffer_reserve(buffer, GMS_MAX_VARINT_BYTES);
-
-	for (; value >= 0x80; value >>= 7)
-		*out++ = (uint8_t) (value | 0x80);
-	*out++ = (uint8_t) value;
-	buffer->length = (size_t) (out - buffer->data);
-}
-
-void
-gms_put_signed(GmsBuffer *buffer, int64_t value)
-{
-	gms_put_varint(buffer, gms_zigzag(value));
-}
-
-void
 gms_put_double(GmsBuffer *buffer, double value)
 {
 	uint64_t bits;
@@ -90,34 +59,8 @@ gms_get_byte(GmsReader *reader)
 	return reader->next < reader->end ? *reader->next++ : (uint8_t) gms_reader_fail(reader);
 }
 
-const uint8_t *
-gms_get_bytes(GmsReader *reader, size_t size)
-{
-	const uint8_t *bytes = reader->next;
-
-	if (gms_remaining(reader) < size)
-	{
-		gms_reader_fail(reader);
-		return NULL;
-	}
-	if (size > 0)
-		reader->next += size;
-	return bytes;
-}
-
 uint64_t
-gms_get_fixed(GmsReader *reader, int size)
-{
-	const uint8_t *bytes = gms_get_bytes(reader, (size_t) size);
-	uint64_t value = 0;
-
-	for (int i = 0; bytes && i < size; i++)
-		value |= (uint64_t) bytes[i] << (8 * i);
-	return value;
-}
-
-uint64_t
-gms_get_varint(GmsReader *reader)
+gms_get_long_varint(GmsReader *reader)
 {
 	uint64_t value = 0;
 
@@ -140,12 +83,6 @@ gms_get_bounded(GmsReader *reader, uint64_t most)
 	uint64_t value = gms_get_varint(reader);
 
 	return value <= most ? value : gms_reader_fail(reader);
-}
-
-int64_t
-gms_get_signed(GmsReader *reader)
-{
-	return gms_unzigzag(gms_get_varint(reader));
 }
 
 double
