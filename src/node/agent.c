@@ -358,7 +358,11 @@ agent_poll(Agent *agent, GmsBuffer *packet)
 	if (agent->subtree || agent->watch.summaries == NIL)
 		return;
 	if (!agent->has_received && !watch_is_due(&agent->watch))
+	{
+		/* The counts stand, but a seat may have work of its own. */
+		seats_advance(agent->seats, agent->watch.fold, packet);
 		return;
+	}
 
 	agent->has_received = false;
 	news = watch_advance(&agent->watch);

@@ -4,7 +4,7 @@
  */
 #include "core/pattern/events.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #define TYPE_BITS 0x0F
 #define NEW_KEY 0x10
@@ -25,12 +25,9 @@ gms_events_free(GmsEvents *events)
 	*events = (GmsEvents){0};
 }
 
-static int
-compare_events(const void *first, const void *second)
+static inline int
+compare_events(const GmsEvent *left, const GmsEvent *right)
 {
-	const GmsEvent *left = first;
-	const GmsEvent *right = second;
-
 	if (left->key != right->key)
 		return GMS_COMPARE(left->key, right->key);
 	if (left->time != right->time)
@@ -44,6 +41,31 @@ compare_events(const void *first, const void *second)
 	return GMS_COMPARE(left->amount, right->amount);
 }
 
+/*
+ * Events mostly come in sorted runs, which cost this merge sort one pass where qsort gains nothing.
+ * `spare` has room for half of them.
+ */
+static void
+sort_events(GmsEvent *items, size_t count, GmsEvent *spare)
+{
+	GmsEvent *right = items + count / 2;
+	GmsEvent *end = items + count;
+	GmsEvent *spare_end;
+
+	if (count > 3)
+		sort_events(items, count / 2, spare);
+	if (count > 2)
+		sort_events(right, count - count / 2, spare);
+	if (compare_events(right - 1, right) <= 0)
+		return;
+	while (compare_events(items, right) <= 0)
+		items++;
+	spare_end = spare + (right - items);
+	memcpy(spare, items, (size_t) (right - items) * sizeof *items);
+	while (spare < spare_end)
+		*items++ = right < end && compare_events(right, spare) < 0 ? *right++ : *spare++;
+}
+
 void
 gms_events_normalize(GmsEvents *events)
 {
@@ -54,7 +76,12 @@ gms_events_normalize(GmsEvents *events)
 	while (sorted < events->count && compare_events(&items[sorted - 1], &items[sorted]) <= 0)
 		sorted++;
 	if (sorted < events->count)
-		qsort(items, events->count, sizeof *items, compare_events);
+	{
+		GmsEvent *spare = gms_realloc(NULL, events->count / 2 * sizeof *spare);
+
+		sort_events(items, events->count, spare);
+		gms_free(spare);
+	}
 	for (size_t i = 0; i < events->count; i++)
 	{
 		if (kept > 0 && compare_events(&items[kept - 1], &items[i]) == 0)
