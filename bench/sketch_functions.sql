@@ -90,8 +90,9 @@ DECLARE
 	trial trials;
 	spent bigint;
 BEGIN
-	FOR round IN 1..rounds LOOP
-		FOR trial IN SELECT * FROM trials ORDER BY position LOOP
+	-- The figures for rows are small differences of large times, so they get five times the rounds.
+	FOR round IN 1..5 * rounds LOOP
+		FOR trial IN SELECT * FROM trials WHERE topic = 'rows' OR round % 5 = 0 ORDER BY position LOOP
 			spent := -cpu_nanoseconds();
 			EXECUTE trial.query;
 			spent := spent + cpu_nanoseconds();

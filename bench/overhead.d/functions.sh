@@ -17,7 +17,7 @@ function_figures() {
 
 line_functions() {
 	local key figures sketch hll ratio memory stored wide_memory wide_stored count_memory
-	GMSKETCH_BUILD_DIR=$WORK/functions "$ROOT/bench/sketch_functions" "$MILLION" 3 |
+	GMSKETCH_BUILD_DIR=$WORK/functions "$ROOT/bench/sketch_functions" "$MILLION" 5 |
 		psql_to_markdown | cat --squeeze-blank >"$WORK/functions.md"
 	cat "$WORK/functions.md" >>"$WORK/appendix"
 	for key in bigint 'bigint, 10 times the rows' text; do

@@ -85,7 +85,7 @@ bulk_line() {
 	reset_sql='TRUNCATE events; CHECKPOINT'
 	for statements in 10 1; do
 		"$2" "$statements"
-		interleave 5 run_script bare counts one
+		interleave 9 run_script bare counts one
 		beside_counts "$1, $(with_commas $((MILLION / statements))) rows a statement" \
 			"$MILLION" row 10
 	done
@@ -116,7 +116,7 @@ use_transactions() {
 line_one_row() {
 	start_peers bare counts one
 	use_transactions "$ONE_ROW" 4 60000
-	interleave 9 transact bare counts one
+	interleave 15 transact bare counts one
 	beside_counts 'One-row transactions' "$transactions" transaction 12
 }
 
@@ -152,7 +152,7 @@ line_hot_key() {
 update_row() {
 	local logged
 	logged=$(log_rows one)
-	interleave 7 "$2" bare one
+	interleave 11 "$2" bare one
 	logged=$(($(log_rows one) - logged))
 	target_row "$1" "$(overhead one); $logged log rows" "$(bare_cost "$3" "$4")" \
 		'at most 5%; no log row' "$logged == 0 && $(overhead_within one 5)"
@@ -165,6 +165,8 @@ line_update() {
 		run "$server" "ALTER TABLE events SET (fillfactor = 45);
 			SELECT setseed(0.5); INSERT INTO events $(generated_events "$rows")"
 	done
+	# Pinning counts the table again, which would be taken for the updates' log rows.
+	await one/coordinator 'bool_and(pinned > 0 AND counting IS NULL) FROM gmsketch.pins'
 	printf "UPDATE events SET note = 'note number %d';\n" 1 2 3 4 >"$WORK/script.sql"
 	reset_sql='VACUUM events'
 	update_row "\`UPDATE\` of another column, $(with_commas "$rows") rows a statement" run_script \
@@ -189,13 +191,13 @@ five_row() {
 line_five_streams() {
 	start_peers bare one five
 	use_transactions "$ONE_ROW" 4 60000
-	five_row 'one-row transactions' transact 7 "$transactions"
+	five_row 'one-row transactions' transact 11 "$transactions"
 	stage_rows bare
 	script_copy 1
 	# In one transaction with the load, so that TRUNCATE has no log row of its own.
 	sed --in-place '1i BEGIN; TRUNCATE events;' "$WORK/script.sql"
 	echo 'COMMIT;' >>"$WORK/script.sql"
-	five_row "\`COPY\` of $(with_commas "$MILLION") rows" run_script 5 1
+	five_row "\`COPY\` of $(with_commas "$MILLION") rows" run_script 9 1
 }
 
 # memory_growth SERVER ROWS: megabytes from the writer's address space before to its peak, which no

@@ -8,6 +8,8 @@
 #include "utils/date.h"
 #include "utils/float.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/sortsupport.h"
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
@@ -59,11 +61,32 @@ key_order_wider(const KeyOrder *left, const KeyOrder *right)
 	return Max(left, right);
 }
 
+static SortSupport
+numeric_sorting(void)
+{
+	static SortSupportData sorting;
+
+	if (unlikely(!sorting.abbrev_converter))
+	{
+		sorting = (SortSupportData){.ssup_cxt = TopMemoryContext, .abbreviate = true};
+		DirectFunctionCall1(numeric_sortsupport, PointerGetDatum(&sorting));
+	}
+	return &sorting;
+}
+
+static OrderedKey
+ordered_of_numeric(Numeric value)
+{
+	SortSupport sorting = numeric_sorting();
+
+	return (OrderedKey){(int64) sorting->abbrev_converter(NumericGetDatum(value), sorting), value};
+}
+
 OrderedKey
 ordered_widen(const KeyOrder *from, const KeyOrder *to, OrderedKey key)
 {
 	if (from != to && key_order_is_numeric(to))
-		return (OrderedKey){.numeric = int64_to_numeric(key.ordinal)};
+		return ordered_of_numeric(int64_to_numeric(key.ordinal));
 	if (from != to && from->type == DATEOID)
 		return ordered_from_datum(to,
 								  DirectFunctionCall1(date_timestamp, ordered_to_datum(from, key)));
@@ -78,9 +101,9 @@ ordered_of_double(double value)
 	int64 bits;
 
 	if (isnan(value))
-		return (OrderedKey){PG_INT64_MAX};
+		return (OrderedKey){.ordinal = PG_INT64_MAX};
 	memcpy(&bits, &magnitude, sizeof bits);
-	return (OrderedKey){value < 0 ? -bits : bits};
+	return (OrderedKey){.ordinal = value < 0 ? -bits : bits};
 }
 
 static double
@@ -99,18 +122,18 @@ ordered_from_datum(const KeyOrder *order, Datum value)
 	switch (order->type)
 	{
 		case INT2OID:
-			return (OrderedKey){DatumGetInt16(value)};
+			return (OrderedKey){.ordinal = DatumGetInt16(value)};
 		case INT4OID:
 		case DATEOID:
-			return (OrderedKey){DatumGetInt32(value)};
+			return (OrderedKey){.ordinal = DatumGetInt32(value)};
 		case FLOAT4OID:
 			return ordered_of_double(DatumGetFloat4(value));
 		case FLOAT8OID:
 			return ordered_of_double(DatumGetFloat8(value));
 		case NUMERICOID:
-			return (OrderedKey){.numeric = DatumGetNumeric(value)};
+			return ordered_of_numeric(DatumGetNumeric(value));
 		default:
-			return (OrderedKey){DatumGetInt64(value)};
+			return (OrderedKey){.ordinal = DatumGetInt64(value)};
 	}
 }
 
@@ -153,8 +176,12 @@ ordered_free(const KeyOrder *order, OrderedKey key)
 int
 ordered_compare_numerics(OrderedKey left, OrderedKey right)
 {
-	return DatumGetInt32(DirectFunctionCall2(numeric_cmp, NumericGetDatum(left.numeric),
-											 NumericGetDatum(right.numeric)));
+	SortSupport sorting = numeric_sorting();
+
+	if (left.ordinal != right.ordinal)
+		return sorting->comparator((Datum) left.ordinal, (Datum) right.ordinal, sorting);
+	return sorting->abbrev_full_comparator(NumericGetDatum(left.numeric),
+										   NumericGetDatum(right.numeric), sorting);
 }
 
 static bool
@@ -208,10 +235,10 @@ ordered_get(GmsReader *in, const KeyOrder *order)
 	int64 ordinal;
 
 	if (key_order_is_numeric(order))
-		return (OrderedKey){.numeric = get_numeric(in)};
+		return ordered_of_numeric(get_numeric(in));
 	ordinal = gms_get_signed(in);
 	in->failed |= !is_value(order, ordinal);
-	return (OrderedKey){ordinal};
+	return (OrderedKey){.ordinal = ordinal};
 }
 
 /* Infinite if it is too large for a double. */
@@ -256,9 +283,9 @@ ordered_shift(const KeyOrder *order, OrderedKey from, double distance, OrderedKe
 	}
 	if (key_order_is_numeric(order))
 	{
-		to->numeric = DatumGetNumeric(
+		*to = ordered_of_numeric(DatumGetNumeric(
 			DirectFunctionCall2(numeric_add, NumericGetDatum(from.numeric),
-								DirectFunctionCall1(float8_numeric, Float8GetDatum(distance))));
+								DirectFunctionCall1(float8_numeric, Float8GetDatum(distance)))));
 		return true;
 	}
 	distance = rint(distance);

@@ -17,8 +17,11 @@ typedef struct KeyOrder
 	int64 most;
 } KeyOrder;
 
-/* A key. Any but a numeric is mapped to an integer that sorts as SQL sorts the key. */
-typedef union OrderedKey
+/*
+ * A key. Any but a numeric is mapped to an integer that sorts as SQL sorts the key. A numeric's
+ * ordinal is its abbreviation, which settles most comparisons.
+ */
+typedef struct OrderedKey
 {
 	int64 ordinal;
 	Numeric numeric;
