@@ -119,6 +119,7 @@ target_row() {
 }
 
 describe_machine() {
-	echo "$("$PG_CONFIG" --version | cut -d' ' -f1,2), $(nproc) cores of" \
+	[[ -z ${PG_CONFIG:-} ]] || printf '%s, ' "$("$PG_CONFIG" --version | cut -d' ' -f1,2)"
+	echo "$(nproc) cores of" \
 		"$(sed -n '/^model name/ { s/.*: //p; q }' /proc/cpuinfo)."
 }

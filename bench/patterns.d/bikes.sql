@@ -1,4 +1,9 @@
 -- Patterns over bikes.events, with their answers worked out centrally in plain SQL.
+-- Each join is over a short range of time, which the planner cannot tell.
+SET enable_hashjoin = off;
+SET enable_mergejoin = off;
+SET enable_seqscan = off;
+SET enable_bitmapscan = off;
 CREATE AGGREGATE product(numeric) (sfunc = numeric_mul, stype = numeric, initcond = 1);
 
 CREATE TABLE minutes AS
