@@ -17,7 +17,7 @@ ISOLATION_OPTS = --inputdir=test --load-extension=gmsketch
 
 PG_CPPFLAGS = -Isrc -I$(libpq_srcdir) -DGMSKETCH_VERSION='"$(EXTVERSION)"'
 # Both ends of a protocol must round alike, so no fused multiply-add.
-PG_CFLAGS = -Wall -Wextra -Wno-unused-parameter -Wno-declaration-after-statement \
+PG_CFLAGS = -std=gnu23 -Wall -Wextra -Wno-unused-parameter -Wno-declaration-after-statement \
 	-ffp-contract=off -fno-semantic-interposition
 SHLIB_LINK = $(libpq) -lm -Wl,--version-script=src/exports.map
 EXTRA_CLEAN = build

@@ -8,6 +8,13 @@
 #include "varatt.h"
 #else
 #include "catalog/pg_proc_d.h"
+#include "nodes/nodeFuncs.h"
+
+/* These declare their callbacks with empty parentheses, which in C23 mean no arguments. */
+#define expression_tree_walker(node, walker, context)                                              \
+	expression_tree_walker(node, (bool (*)())(void (*)())(walker), context)
+#define expression_tree_mutator(node, mutator, context)                                            \
+	expression_tree_mutator(node, (Node * (*) ())(void (*)())(mutator), context)
 
 #define RelationSetNewRelfilenumber RelationSetNewRelfilenode
 #define object_aclcheck(class, object, role, mode)                                                 \
@@ -32,10 +39,6 @@
 #define is_sql_json(node) IsA(node, JsonConstructorExpr)
 #else
 #define is_sql_json(node) false
-#endif
-
-#if PG_VERSION_NUM < 180000
-#define pg_noreturn _Noreturn
 #endif
 
 /* From version 18, a NOT NULL constraint may be one that the rows were never checked against. */

@@ -4,7 +4,7 @@ ROOT := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))..)
 
 SANITIZE ?= -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 CFLAGS ?= -O2 -g -fno-omit-frame-pointer
-ALL_CFLAGS = -std=gnu11 -Wall -Wextra -Werror -Wno-unused-parameter -ffp-contract=off \
+ALL_CFLAGS = -std=gnu23 -Wall -Wextra -Werror -Wno-unused-parameter -ffp-contract=off \
 	-I$(ROOT)/src -I$(ROOT)/test -I$(ROOT)/test/support $(SANITIZE) $(CFLAGS)
 
 SOURCES := $(wildcard $(addprefix $(ROOT)/,src/core/*.c src/core/*/*.c test/support/*.c))

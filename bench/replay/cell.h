@@ -40,6 +40,6 @@ extern Cell cell_parse(int count, char **arguments);
 /* The problem, but for its protocol and constant. */
 extern GmsProblem cell_problem(const Cell *cell);
 
-extern _Noreturn void fail(const char *message, const char *subject);
+[[noreturn]] extern void fail(const char *message, const char *subject);
 
 #endif

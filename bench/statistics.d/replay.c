@@ -39,7 +39,7 @@ typedef struct Replay
 	int crossings;
 } Replay;
 
-static _Noreturn void
+[[noreturn]] static void
 fail(const char *message)
 {
 	(void) fprintf(stderr, "replay: %s\n", message);

@@ -17,7 +17,7 @@ files_in_language() {
 }
 
 lint_clang_format() {
-	project_files -name '*.[ch]' | xargs clang-format --dry-run --Werror
+	project_files -name '*.[ch]' | xargs clang-format-22 --dry-run --Werror
 }
 
 # tidy_file FILE FLAG...: skips a file that has passed with the same headers, flags, checks and
@@ -30,14 +30,14 @@ tidy_file() {
 		cc -M -MG "$@" | grep --only-matching '[^ ]*\.h\b' | xargs --no-run-if-empty cat
 	} | sha256sum | cut -d' ' -f1)
 	[[ ! -e $stamp ]] || return 0
-	findings=$(clang-tidy --quiet "$1" -- "${@:2}" 2>&1) && touch "$stamp" && return
+	findings=$(clang-tidy-22 --quiet "$1" -- "${@:2}" 2>&1) && touch "$stamp" && return
 	grep --fixed-strings error: <<<"$findings" || echo "$findings"
 	return 1
 }
 
 # The analyzer follows each function as far as its own shallow mode does, to keep CI short.
 lint_clang_tidy() {
-	TIDY_BUILD=$(sha256sum <"$(command -v clang-tidy)")
+	TIDY_BUILD=$(sha256sum <"$(command -v clang-tidy-22)")
 	TIDY_STAMPS=${XDG_CACHE_HOME:-$HOME/.cache}/gmsketch/tidy
 	mkdir -p "$TIDY_STAMPS"
 	export TIDY_BUILD TIDY_STAMPS
@@ -45,7 +45,7 @@ lint_clang_tidy() {
 	project_files -name '*.c' |
 		xargs --max-procs="$JOBS" -I{} nice bash -c 'tidy_file "$@"' tidy {} \
 			-Xclang -analyzer-config -Xclang max-nodes=75000 \
-			-std=gnu11 -D_GNU_SOURCE -DGMSKETCH_VERSION='"0"' -Isrc -Itest -Itest/support \
+			-std=gnu23 -D_GNU_SOURCE -DGMSKETCH_VERSION='"0"' -Isrc -Itest -Itest/support \
 			-isystem "$("$PG_CONFIG" --includedir-server)" -isystem "$("$PG_CONFIG" --includedir)"
 }
 
@@ -60,7 +60,7 @@ lint_perlcritic() {
 # The core includes only itself and headers that bring no server, I/O or clock. <stdio.h> is for
 # snprintf, so its streams are looked for by name.
 lint_core_is_pure() {
-	local headers='assert|errno|float|inttypes|limits|math|std(arg|bool|def|int|io|lib)|string|xxhash'
+	local headers='assert|errno|float|inttypes|limits|math|std(arg|ckdint|def|int|io|lib)|string|xxhash'
 	local findings
 	findings=$(
 		grep --recursive --include='*.[ch]' --line-number '^ *# *include' src/core |

@@ -60,7 +60,9 @@ debian_postgres_version() {
 # given packages too. Sets PG_CONFIG unless the user has.
 # shellcheck disable=SC2120 # the arguments are optional
 install_build_packages() {
-	local version packages=(gcc make libc6-dev libxxhash-dev rsync "$@")
+	local version packages=(binutils make libc6-dev libxxhash-dev rsync "$@")
+	version=$(gcc -dumpversion 2>/dev/null) || version=0
+	((${version%%.*} >= 16)) || die "gmsketch needs GCC 16 or later, as gcc on the PATH"
 	if [[ -z ${PG_CONFIG:-} ]]; then
 		version=$(debian_postgres_version)
 		packages+=("postgresql-$version" "postgresql-server-dev-$version" libpq-dev)

@@ -15,9 +15,9 @@ needs_server() {
 install_test_packages() {
 	local suite packages=()
 	local -A needs=(
-		[lint]='clang-format clang-tidy shellcheck libperl-critic-perl libcmocka-dev zlib1g-dev'
+		[lint]='clang-format-22 clang-tidy-22 shellcheck libperl-critic-perl libcmocka-dev zlib1g-dev'
 		[unit]='libcmocka-dev'
-		[fuzz]='clang libclang-rt-dev'
+		[fuzz]='clang-22 libclang-rt-22-dev'
 		[tap]='perl libipc-run-perl pgbouncer openssl prometheus-sql-exporter python3-psycopg'
 		[versions]='perl libipc-run-perl'
 		[package]='perl libipc-run-perl git unzip build-essential debhelper'

@@ -22,7 +22,7 @@
 
 #define SMALLEST_ROW_BYTES 48
 
-StaticAssertDecl(MAX_RECORD_BYTES + 64 < MaxHeapTupleSize, "a record must fit on a page");
+static_assert(MAX_RECORD_BYTES + 64 < MaxHeapTupleSize, "a record must fit on a page");
 
 typedef struct PageMemo
 {

@@ -119,7 +119,7 @@ delta_add_key(Delta *delta, uint64 hash, int64 weight)
 	{
 		GmsUpdate *keys = unlikely(delta_is_full(delta)) ? delta_make_room(delta) : delta->keys;
 
-		keys[delta->key_count++] = (GmsUpdate){hash, weight};
+		keys[delta->key_count++] = (GmsUpdate) {hash, weight};
 	}
 }
 

@@ -54,7 +54,7 @@ is_number(Oid type)
 	return is_integer(type) || is_float(type) || type == NUMERICOID;
 }
 
-pg_noreturn static void
+[[noreturn]] static void
 refuse(const char *what)
 {
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("a formula cannot use %s", what),

@@ -9,7 +9,7 @@
 /* A gap ahead spans at most 2^-4 of its distance from the present. */
 #define GAP_WIDTH_SHIFT 4
 
-StaticAssertDecl(PANES_AHEAD >= 1 << GAP_WIDTH_SHIFT, "a gap must span at least one pane");
+static_assert(PANES_AHEAD >= 1 << GAP_WIDTH_SHIFT, "a gap must span at least one pane");
 
 Timeline
 timeline_empty(GmsShape shape, Window window)

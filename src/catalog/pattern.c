@@ -7,7 +7,7 @@
 
 #include "core/pattern/monitor.h"
 
-StaticAssertDecl(LONGEST_WINDOW == GMS_LONGEST_WINDOW, "a pattern takes any window");
+static_assert(LONGEST_WINDOW == GMS_LONGEST_WINDOW, "a pattern takes any window");
 
 typedef struct Spot
 {

@@ -67,7 +67,7 @@ extern GmsShape spec_vector_shape(const Spec *spec);
 static inline GmsPins
 spec_pins(const Spec *spec)
 {
-	return spec->kind == SUMMARY_SKETCH ? spec->pins : (GmsPins){0};
+	return spec->kind == SUMMARY_SKETCH ? spec->pins : (GmsPins) {0};
 }
 
 extern List *spec_current_settings(void);

@@ -93,7 +93,7 @@ extern const char *state_name(SummaryState state);
 
 extern void wire_check_version(uint64 version);
 
-pg_noreturn extern void wire_report_malformed(void);
+[[noreturn]] extern void wire_report_malformed(void);
 
 /* Raises an error unless the reader was read to its end without fault. */
 extern void wire_check_finished(const GmsReader *reader);

@@ -34,7 +34,7 @@ extern void calls_attempt(List *calls);
 /* Returns NULL if none has an error. */
 extern Call *first_failed_call(const List *calls);
 
-pg_noreturn extern void call_raise_error(const Call *call);
+[[noreturn]] extern void call_raise_error(const Call *call);
 
 /* One call for each node that the stream covers, about this spec. */
 extern List *calls_about(const StreamDefinition *stream, const Spec *spec, RequestKind kind);

@@ -42,7 +42,7 @@ extern bool connection_pump(Connection *connection);
 /* Returns NULL until a result has arrived, and raises the node's error. The connection owns it. */
 extern const PGresult *connection_result(Connection *connection);
 
-pg_noreturn extern void connection_report_failure(const Connection *connection);
+[[noreturn]] extern void connection_report_failure(const Connection *connection);
 
 /* Waits for any of the connections, the latch or the timeout, and can be cancelled. */
 extern void connections_wait(const List *connections, long milliseconds);

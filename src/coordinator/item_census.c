@@ -17,8 +17,7 @@
 
 #define NO_FREQUENCY (-1)
 
-StaticAssertDecl(MAX_ITEM_LIST_BYTES / BYTES_PER_ITEM <= GMS_MAX_ITEMS,
-				 "every item needs a number");
+static_assert(MAX_ITEM_LIST_BYTES / BYTES_PER_ITEM <= GMS_MAX_ITEMS, "every item needs a number");
 
 typedef struct Census
 {

@@ -31,7 +31,7 @@ extern ServerOptions server_options(const NodeDefinition *node);
 /* Returns NULL if it is not set. */
 extern const char *server_option(const ServerOptions *server, const char *name);
 
-pg_noreturn extern void server_report_missing_password(void);
+[[noreturn]] extern void server_report_missing_password(void);
 
 extern bool server_is_visible(const NodeDefinition *node);
 

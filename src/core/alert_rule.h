@@ -2,8 +2,6 @@
 #ifndef GMS_ALERT_RULE_H
 #define GMS_ALERT_RULE_H
 
-#include <stdbool.h>
-
 #define GMS_ALERT_THRESHOLDS 2
 
 /* It fires outside [below, above], and stops `margin` inside. An unused end is infinite. */

@@ -2,7 +2,6 @@
 #ifndef GMS_BYTES_H
 #define GMS_BYTES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -45,7 +44,7 @@ gms_reader(const void *bytes, size_t size)
 {
 	const uint8_t *start = bytes;
 
-	return (GmsReader){start, size ? start + size : start, false};
+	return (GmsReader) {start, size ? start + size : start, false};
 }
 
 static inline size_t

@@ -9,6 +9,8 @@
 #ifndef GMS_COUNTER_CODEC_H
 #define GMS_COUNTER_CODEC_H
 
+#include <stdckdint.h>
+
 #include "core/bytes.h"
 
 /* One counter among many zeros. */
@@ -59,8 +61,7 @@ extern bool gms_entries_next(GmsEntryReader *reader, GmsEntry *entry);
 static inline bool
 gms_counter_add(int64_t *counter, int64_t value, int sign)
 {
-	return !(sign < 0 ? __builtin_sub_overflow(*counter, value, counter)
-					  : __builtin_add_overflow(*counter, value, counter));
+	return !(sign < 0 ? ckd_sub(counter, *counter, value) : ckd_add(counter, *counter, value));
 }
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef GMS_COUNTERS_H
 #define GMS_COUNTERS_H
 
+#include <stdckdint.h>
+
 #include "core/counter_codec.h"
 
 /* Setting `count` in a zeroed struct gives that many zeros. */
@@ -28,12 +30,12 @@ extern void gms_counters_reserve(GmsCounters *counters, size_t changes);
 static inline void
 gms_counters_add(GmsCounters *counters, size_t index, int64_t value, int sign)
 {
-	counters->overflowed |= __builtin_mul_overflow(value, (int64_t) sign, &value);
+	counters->overflowed |= ckd_mul(&value, value, (int64_t) sign);
 	if (counters->dense)
 		counters->overflowed |= !gms_counter_add(&counters->dense[index], value, 1);
 	else
 		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): room was reserved */
-		counters->entries[counters->used++] = (GmsEntry){index, value};
+		counters->entries[counters->used++] = (GmsEntry) {index, value};
 }
 
 extern void gms_counters_add_all(GmsCounters *counters, const GmsCounters *source);

@@ -7,7 +7,7 @@
 
 #include "core/estimate.h"
 
-#define GMS_NULL_INTERVAL ((GmsInterval){NAN, INFINITY, -INFINITY})
+#define GMS_NULL_INTERVAL ((GmsInterval) {NAN, INFINITY, -INFINITY})
 
 static inline bool
 gms_interval_is_null(GmsInterval interval)

@@ -32,13 +32,13 @@ typedef struct GmsPinIndex
 static inline GmsShape
 gms_pinned_shape(GmsShape plain, GmsPins pins)
 {
-	return (GmsShape){plain.depth, plain.width + pins.count, pins.count};
+	return (GmsShape) {plain.depth, plain.width + pins.count, pins.count};
 }
 
 static inline GmsShape
 gms_plain_shape(GmsShape shape)
 {
-	return (GmsShape){shape.depth, shape.width - shape.pinned, 0};
+	return (GmsShape) {shape.depth, shape.width - shape.pinned, 0};
 }
 
 /* The most that a sketch of this shape can be given. */

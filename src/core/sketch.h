@@ -5,7 +5,6 @@
 #ifndef GMS_SKETCH_H
 #define GMS_SKETCH_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -57,8 +56,8 @@ gms_cell(uint64_t hash, int row, int width)
 {
 	uint64_t mixed = hash * gms_row_multipliers[row];
 
-	return (GmsCell){(uint32_t) (((mixed >> 32) * (uint64_t) width) >> 32),
-					 ((int64_t) (int32_t) mixed >> 63) | 1};
+	return (GmsCell) {(uint32_t) (((mixed >> 32) * (uint64_t) width) >> 32),
+					  ((int64_t) (int32_t) mixed >> 63) | 1};
 }
 
 /* The same in a vector that may have pinned columns. */
@@ -68,7 +67,7 @@ gms_shape_cell(uint64_t hash, int row, GmsShape shape)
 	int sketched = shape.width - shape.pinned;
 
 	if (hash < (uint64_t) shape.pinned)
-		return (GmsCell){(uint32_t) sketched + (uint32_t) hash, 1};
+		return (GmsCell) {(uint32_t) sketched + (uint32_t) hash, 1};
 	return gms_cell(hash, row, sketched);
 }
 

@@ -148,9 +148,9 @@ static bool
 put_from_hex(GmsBuffer *out, const char *text)
 {
 	/* A digit's value, under a bit that marks it as a digit. */
-	static const uint8_t digits[256] = {
-		['0'] = 16, 17, 18, 19, 20, 21,			22, 23, 24, 25, ['A'] = 26,
-		27,			28, 29, 30, 31, ['a'] = 26, 27, 28, 29, 30, 31};
+	static const uint8_t digits[256] = {['0'] = 16, 17, 18,			19, 20, 21, 22, 23,
+										24,			25, ['A'] = 26, 27, 28, 29, 30, 31,
+										['a'] = 26, 27, 28,			29, 30, 31};
 	size_t most = strlen(text) / 2;
 	uint8_t *bytes = gms_buffer_reserve(out, most);
 	size_t size = 0;

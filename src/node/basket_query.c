@@ -18,6 +18,7 @@
 #include "capture/expression.h"
 #include "catalog/store.h"
 #include "catalog/wire.h"
+#include "compat.h"
 
 /* Takes a query's rows one by one, so that none is kept. Their first column is the item. */
 typedef struct RowSink

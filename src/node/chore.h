@@ -32,7 +32,7 @@ typedef struct Chore
 	Barrier barrier;
 	int failures;
 	Milliseconds retry_at;
-	char obstacle[sizeof((WorkerNotice){0}.reason)];
+	char obstacle[sizeof((WorkerNotice) {0}.reason)];
 } Chore;
 
 /* Notes a need; if it is a new one, the chore starts afresh. */

@@ -113,8 +113,8 @@ static bool
 surveys_agree(const Survey *old, const Survey *new)
 {
 	if (old->problem || new->problem)
-		return old->problem &&
-			   new->problem &&strcmp(old->problem->message, new->problem->message) == 0;
+		return old->problem && new->problem &&
+			   strcmp(old->problem->message, new->problem->message) == 0;
 	if (!equal(old->tables, new->tables) ||
 		expression_is_bound(old->expression) != expression_is_bound(new->expression))
 		return false;

@@ -7,7 +7,6 @@
 #define GMSKETCH_FORECAST_H
 
 #include "catalog/poll.h"
-#include "compat.h"
 
 /* Checks the request's spec, and puts its key family. For a rule set, the forecast follows. */
 extern void forecast_put(GmsBuffer *out, GmsReader *request, bool is_local);
@@ -16,6 +15,6 @@ extern void forecast_put(GmsBuffer *out, GmsReader *request, bool is_local);
  */
 extern void forecasts_check(const Poll *poll, const List *forecasts);
 
-pg_noreturn extern void report_too_many_candidates(const Poll *poll);
+[[noreturn]] extern void report_too_many_candidates(const Poll *poll);
 
 #endif

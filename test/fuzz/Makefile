@@ -9,7 +9,7 @@ NAMES := $(addprefix fuzz_,$(FUZZERS:fuzz_%=%))
 FUZZ_RUNS ?= 50000
 LIMIT = $(if $(FUZZ_SECONDS),-max_total_time=$(FUZZ_SECONDS),-seed=1 -runs=$(FUZZ_RUNS))
 
-CC = clang
+CC = clang-22
 CFLAGS ?= -O1 -g -fno-omit-frame-pointer
 SANITIZE = -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 

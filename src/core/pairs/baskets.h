@@ -6,7 +6,6 @@
 #ifndef GMS_BASKETS_H
 #define GMS_BASKETS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

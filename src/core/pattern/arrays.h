@@ -16,7 +16,7 @@
 /* Adds an item, and gives its place. */
 #define GMS_APPEND(array)                                                                          \
 	((array).items = gms_make_room((array).items, (array).count, &(array).capacity,                \
-								   sizeof(__typeof__(*(array).items))),                            \
+								   sizeof(typeof(*(array).items))),                                \
 	 &(array).items[(array).count++])
 
 /* It grows by a quarter once it is large, since the server's allocations end at a gigabyte. */

@@ -1,5 +1,7 @@
 #include "core/pattern/item.h"
 
+#include <stdckdint.h>
+
 static void
 gather_events(const GmsAutomaton *automaton, int type, uint64_t count, const GmsAmount *amount)
 {
@@ -52,8 +54,7 @@ gather_run(const GmsAutomaton *automaton, const GmsItem *items, size_t count)
 
 		if (item->kind != items->kind || item->has_amount || item->count < 0 ||
 			(taken + 1 < count && item[1].time == item->time) ||
-			__builtin_mul_overflow(prefixes, (uint64_t) item->count, &more) ||
-			more >= UINT64_MAX - matches)
+			ckd_mul(&more, prefixes, (uint64_t) item->count) || more >= UINT64_MAX - matches)
 			break;
 		matches += more;
 	}

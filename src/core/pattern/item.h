@@ -54,19 +54,19 @@ gms_item_types(const GmsItem *item)
 static inline GmsItem
 gms_item_of(const GmsEvent *event)
 {
-	return (GmsItem){.time = event->time,
-					 .amount = event->amount,
-					 .count = event->count,
-					 .site = event->site,
-					 .kind = event->type,
-					 .has_amount = event->has_amount};
+	return (GmsItem) {.time = event->time,
+					  .amount = event->amount,
+					  .count = event->count,
+					  .site = event->site,
+					  .kind = event->type,
+					  .has_amount = event->has_amount};
 }
 
 static inline GmsEvent
 gms_item_event(const GmsItem *item, uint64_t key)
 {
-	return (GmsEvent){key,		  item->time,		item->amount, item->count,
-					  item->kind, item->has_amount, item->site};
+	return (GmsEvent) {key,		   item->time,		 item->amount, item->count,
+					   item->kind, item->has_amount, item->site};
 }
 
 #endif

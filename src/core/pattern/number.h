@@ -6,6 +6,8 @@
 #ifndef GMS_NUMBER_H
 #define GMS_NUMBER_H
 
+#include <stdckdint.h>
+
 #include "core/bytes.h"
 
 #define GMS_EXACT_LIMBS 33
@@ -57,7 +59,7 @@ gms_number_clear(GmsNumber *number)
 {
 	if (number->size != 0)
 		gms_number_release(number);
-	*number = (GmsNumber){0};
+	*number = (GmsNumber) {0};
 }
 
 static inline void
@@ -66,8 +68,7 @@ gms_number_add_product(GmsNumber *target, const GmsNumber *left, const GmsNumber
 	uint64_t result;
 
 	if ((target->size | left->size | right->size) == 0 &&
-		!__builtin_mul_overflow(left->small, right->small, &result) &&
-		!__builtin_add_overflow(result, target->small, &result))
+		!ckd_mul(&result, left->small, right->small) && !ckd_add(&result, result, target->small))
 		target->small = result;
 	else
 		gms_number_add_wide_product(target, left, right);
@@ -76,7 +77,7 @@ gms_number_add_product(GmsNumber *target, const GmsNumber *left, const GmsNumber
 static inline void
 gms_number_add(GmsNumber *target, const GmsNumber *other)
 {
-	gms_number_add_product(target, other, &(GmsNumber){.small = 1});
+	gms_number_add_product(target, other, &(GmsNumber) {.small = 1});
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include "core/pattern/weight.h"
 
 #include <math.h>
+#include <stdckdint.h>
 
 /* For SUM and AVG, these are totals over all the matches. */
 enum
@@ -103,9 +104,9 @@ subtract_limbs(uint64_t *larger, const GmsNumber *smaller)
 	gms_number_limbs(smaller, limbs);
 	for (int i = 0; i < GMS_EXACT_LIMBS; i++)
 	{
-		bool under = __builtin_sub_overflow(larger[i], limbs[i], &larger[i]);
+		bool under = ckd_sub(&larger[i], larger[i], limbs[i]);
 
-		borrow = __builtin_sub_overflow(larger[i], borrow, &larger[i]) || under;
+		borrow = ckd_sub(&larger[i], larger[i], borrow) || under;
 	}
 }
 

@@ -1,6 +1,7 @@
 #include "core/protocol/auto_mirrors.h"
 
 #include <math.h>
+#include <stdckdint.h>
 #include <string.h>
 
 #include "core/counter_codec.h"
@@ -54,7 +55,7 @@ add_to_sum(GmsMirrors *mirrors, int input, int row, size_t place, int64_t change
 
 	/* The square grows by the change times the old cell, and times the new. */
 	add_cell_multiple(&sum->energies[row], sum, place, change);
-	if (__builtin_add_overflow(sum->low[place], change, &sum->low[place]))
+	if (ckd_add(&sum->low[place], sum->low[place], change))
 	{
 		if (!sum->high)
 			sum->high = gms_alloc(gms_shape_counters(mirrors->shape) * sizeof(int16_t));

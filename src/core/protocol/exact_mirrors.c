@@ -1,6 +1,7 @@
 #include "core/protocol/exact_mirrors.h"
 
 #include <math.h>
+#include <stdckdint.h>
 #include <string.h>
 
 #include "core/estimate.h"
@@ -210,7 +211,7 @@ apply_changes(GmsExactMirrors *mirrors, int site, int input)
 		is_exact &= mirror->squares[row] < GMS_EXACT_LIMIT;
 		mirror->squares[row] += (double) change * (double) (2 * mirror->counters[at] + change);
 		mirror->counters[at] += change;
-		if (__builtin_add_overflow(sum->low, change, &sum->low))
+		if (ckd_add(&sum->low, sum->low, change))
 			sum->wraps += change > 0 ? 1 : -1;
 		change_total(mirrors, input, at, &mirrors->products[row]);
 	}
@@ -251,7 +252,7 @@ read_drift(GmsExactMirrors *mirrors, int site, GmsExactInput *input, bool is_sen
 		size_t at = input->changed[i];
 		int64_t counter;
 
-		in->failed |= __builtin_add_overflow(mirror->counters[at], input->drift[at], &counter) ||
+		in->failed |= ckd_add(&counter, mirror->counters[at], input->drift[at]) ||
 					  !gms_is_site_counter(counter);
 	}
 }

@@ -57,7 +57,7 @@ gms_get_heading(GmsReader *in, int bits)
 {
 	uint64_t word = gms_get_varint(in);
 
-	return (GmsHeading){(unsigned) word & ((1U << bits) - 1), word >> bits};
+	return (GmsHeading) {(unsigned) word & ((1U << bits) - 1), word >> bits};
 }
 
 #endif

@@ -81,10 +81,14 @@ extern void gms_rounds_assume(GmsCoordinator *coordinator, int site, int input,
 							  const int64_t *counters);
 
 #define GMS_ROUNDS_METHODS(creator, destroyer)                                                     \
-	{                                                                                              \
-		.create = (creator), .destroy = (destroyer), .attach = gms_rounds_attach,                  \
-		.detach = gms_rounds_detach, .receive = gms_rounds_receive, .step = gms_rounds_step,       \
-		.send = gms_rounds_send, .recall = gms_exact_mirrors_recall, .assume = gms_rounds_assume   \
-	}
+	{.create = (creator),                                                                          \
+	 .destroy = (destroyer),                                                                       \
+	 .attach = gms_rounds_attach,                                                                  \
+	 .detach = gms_rounds_detach,                                                                  \
+	 .receive = gms_rounds_receive,                                                                \
+	 .step = gms_rounds_step,                                                                      \
+	 .send = gms_rounds_send,                                                                      \
+	 .recall = gms_exact_mirrors_recall,                                                           \
+	 .assume = gms_rounds_assume}
 
 #endif

@@ -5,8 +5,6 @@
 #ifndef GMS_ROUND_POLICY_H
 #define GMS_ROUND_POLICY_H
 
-#include <stdbool.h>
-
 typedef enum GmsRoundKind
 {
 	GMS_ROUND_STREAMED,

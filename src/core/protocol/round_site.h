@@ -54,10 +54,11 @@ extern void gms_round_site_receive(GmsSite *site, GmsReader *in);
 extern void gms_round_site_send(GmsSite *site, GmsBuffer *out);
 
 #define GMS_ROUND_SITE_METHODS(creator, destroyer)                                                 \
-	{                                                                                              \
-		.create = (creator), .destroy = (destroyer), .key_changed = gms_round_site_key_changed,    \
-		.vector_changed = gms_round_site_vector_changed, .receive = gms_round_site_receive,        \
-		.send = gms_round_site_send                                                                \
-	}
+	{.create = (creator),                                                                          \
+	 .destroy = (destroyer),                                                                       \
+	 .key_changed = gms_round_site_key_changed,                                                    \
+	 .vector_changed = gms_round_site_vector_changed,                                              \
+	 .receive = gms_round_site_receive,                                                            \
+	 .send = gms_round_site_send}
 
 #endif

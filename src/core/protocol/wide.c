@@ -1,6 +1,7 @@
 #include "core/protocol/wide.h"
 
 #include <math.h>
+#include <stdckdint.h>
 
 #include "core/protocol/coder.h"
 #include "core/protocol/protocol.h"
@@ -28,8 +29,7 @@ gms_wide_dot(const int64_t *left, const int64_t *right, size_t count)
 	{
 		int64_t next;
 
-		if (__builtin_mul_overflow(left[i], right[i], &next) ||
-			__builtin_add_overflow(narrow, next, &next))
+		if (ckd_mul(&next, left[i], right[i]) || ckd_add(&next, narrow, next))
 			gms_wide_add(&sum, gms_wide_long_product(left[i], right[i]));
 		else
 			narrow = next;

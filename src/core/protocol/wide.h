@@ -2,7 +2,7 @@
 #ifndef GMS_WIDE_H
 #define GMS_WIDE_H
 
-#include <stdbool.h>
+#include <stdckdint.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -29,23 +29,23 @@ gms_wide(int64_t value)
 {
 	uint64_t sign = value < 0 ? UINT64_MAX : 0;
 
-	return (GmsWide){{(uint64_t) value, sign, sign}};
+	return (GmsWide) {{(uint64_t) value, sign, sign}};
 }
 
 static inline void
 gms_wide_add(GmsWide *sum, GmsWide term)
 {
-	uint64_t carry = __builtin_add_overflow(sum->limbs[0], term.limbs[0], &sum->limbs[0]);
-	uint64_t next = __builtin_add_overflow(sum->limbs[1], term.limbs[1], &sum->limbs[1]);
+	uint64_t carry = ckd_add(&sum->limbs[0], sum->limbs[0], term.limbs[0]);
+	uint64_t next = ckd_add(&sum->limbs[1], sum->limbs[1], term.limbs[1]);
 
-	next += __builtin_add_overflow(sum->limbs[1], carry, &sum->limbs[1]);
+	next += ckd_add(&sum->limbs[1], sum->limbs[1], carry);
 	sum->limbs[2] += term.limbs[2] + next;
 }
 
 static inline GmsWide
 gms_wide_difference(GmsWide left, GmsWide right)
 {
-	gms_wide_add(&left, (GmsWide){{~right.limbs[0], ~right.limbs[1], ~right.limbs[2]}});
+	gms_wide_add(&left, (GmsWide) {{~right.limbs[0], ~right.limbs[1], ~right.limbs[2]}});
 	gms_wide_add(&left, gms_wide(1));
 	return left;
 }
@@ -55,7 +55,7 @@ gms_wide_product(int64_t left, int64_t right)
 {
 	int64_t product;
 
-	if (__builtin_mul_overflow(left, right, &product))
+	if (ckd_mul(&product, left, right))
 		return gms_wide_long_product(left, right);
 	return gms_wide(product);
 }
@@ -67,8 +67,7 @@ gms_wide_product_change(int64_t left, int64_t right, int64_t old_left, int64_t o
 	int64_t now;
 	int64_t old;
 
-	if (__builtin_mul_overflow(left, right, &now) ||
-		__builtin_mul_overflow(old_left, old_right, &old) || __builtin_sub_overflow(now, old, &now))
+	if (ckd_mul(&now, left, right) || ckd_mul(&old, old_left, old_right) || ckd_sub(&now, now, old))
 		return gms_wide_difference(gms_wide_long_product(left, right),
 								   gms_wide_long_product(old_left, old_right));
 	return gms_wide(now);

@@ -1,5 +1,6 @@
 #include "core/protocol/wire.h"
 
+#include <stdckdint.h>
 #include <string.h>
 
 #include "core/memory.h"
@@ -130,7 +131,7 @@ gms_drift_note_key(GmsDriftSender *sender, GmsUpdate update)
 	}
 	if (slot == new_slot)
 		sender->weights[slot] = 0;
-	if (__builtin_add_overflow(sender->weights[slot], update.weight, &sender->weights[slot]) ||
+	if (ckd_add(&sender->weights[slot], sender->weights[slot], update.weight) ||
 		gms_magnitude(sender->weights[slot]) > MOST_DRIFT || slot == MOST_PENDING_KEYS)
 		gms_drift_note_vector(sender);
 }

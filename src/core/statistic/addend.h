@@ -5,7 +5,6 @@
 #ifndef GMS_ADDEND_H
 #define GMS_ADDEND_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* A limb is below 2^27, so a 64-bit counter can add up 2^36 of them. */

@@ -5,7 +5,6 @@
 #ifndef GMS_RATIO_H
 #define GMS_RATIO_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #define GMS_BIG_WORDS 48

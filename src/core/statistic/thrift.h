@@ -5,8 +5,6 @@
 #ifndef GMS_THRIFT_H
 #define GMS_THRIFT_H
 
-#include <stdbool.h>
-
 /* A zeroed one is new. */
 typedef struct GmsThrift
 {

@@ -8,7 +8,7 @@
 
 /* No more items can be frequent if their pairs are to be within the limit. */
 #define MAX_PAIRED_ITEMS 640
-_Static_assert(MAX_PAIRED_ITEMS *(MAX_PAIRED_ITEMS - 1) / 2 > GMS_MAX_CANDIDATES, "too few");
+static_assert(MAX_PAIRED_ITEMS * (MAX_PAIRED_ITEMS - 1) / 2 > GMS_MAX_CANDIDATES, "too few");
 
 /* A sample in which so few baskets would make an itemset frequent is mostly noise, and abstains. */
 #define TELLING_COUNT 8

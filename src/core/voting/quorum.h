@@ -2,7 +2,6 @@
 #ifndef GMS_QUORUM_H
 #define GMS_QUORUM_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* In a whole tree. The sum of this much from each of 511 edges still fits. */
@@ -53,13 +52,13 @@ gms_carries(const GmsQuorum *quorum, GmsBallots ballots)
 static inline GmsBallots
 gms_ballots_add(GmsBallots left, GmsBallots right)
 {
-	return (GmsBallots){left.yes + right.yes, left.total + right.total};
+	return (GmsBallots) {left.yes + right.yes, left.total + right.total};
 }
 
 static inline GmsBallots
 gms_ballots_subtract(GmsBallots left, GmsBallots right)
 {
-	return (GmsBallots){left.yes - right.yes, left.total - right.total};
+	return (GmsBallots) {left.yes - right.yes, left.total - right.total};
 }
 
 static inline bool
