@@ -35,7 +35,6 @@ tidy_file() {
 	return 1
 }
 
-# The analyzer follows each function as far as its own shallow mode does, to keep CI short.
 lint_clang_tidy() {
 	TIDY_BUILD=$(sha256sum <"$(command -v clang-tidy-22)")
 	TIDY_STAMPS=${XDG_CACHE_HOME:-$HOME/.cache}/gmsketch/tidy
@@ -44,7 +43,6 @@ lint_clang_tidy() {
 	export -f tidy_file
 	project_files -name '*.c' |
 		xargs --max-procs="$JOBS" -I{} nice bash -c 'tidy_file "$@"' tidy {} \
-			-Xclang -analyzer-config -Xclang max-nodes=75000 \
 			-std=gnu23 -D_GNU_SOURCE -DGMSKETCH_VERSION='"0"' -Isrc -Itest -Itest/support \
 			-isystem "$("$PG_CONFIG" --includedir-server)" -isystem "$("$PG_CONFIG" --includedir)"
 }

@@ -155,8 +155,9 @@ take_leaf(List **leaves, Oid relid)
 	ListCell *cell;
 
 	foreach(cell, *leaves)
-		if ((leaf = lfirst(cell))->relid == relid)
+		if (((CopiedLeaf *) lfirst(cell))->relid == relid)
 		{
+			leaf = lfirst(cell);
 			*leaves = foreach_delete_current(*leaves, cell);
 			return leaf;
 		}

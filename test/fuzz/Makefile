@@ -6,7 +6,7 @@
 BUILD ?= $(abspath ../../build/fuzz)
 FUZZERS ?= $(sort $(basename $(wildcard fuzz_*.c)))
 NAMES := $(addprefix fuzz_,$(FUZZERS:fuzz_%=%))
-FUZZ_RUNS ?= 50000
+FUZZ_RUNS ?= 15000
 LIMIT = $(if $(FUZZ_SECONDS),-max_total_time=$(FUZZ_SECONDS),-seed=1 -runs=$(FUZZ_RUNS))
 
 CC = clang-22

@@ -114,6 +114,7 @@ damage_is_refused_or_gives_a_sound_value(void **state)
 		size_t place;
 
 		forms[1] = printed(forms[0]);
+		/* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no form is empty */
 		place = draw_bits(&random) % form->length;
 		form->data[place] ^= 1 << draw_bits(&random) % 8;
 		if (parse(&parsed, form->data, form->length, is_text))

@@ -92,7 +92,10 @@ take_quoted(Parser *parser)
 
 	for (const char *at = parser->at + 1; *at; at++)
 	{
-		if (*at == quote && *++at != quote)
+		bool is_quote = *at == quote;
+
+		at += is_quote;
+		if (is_quote && *at != quote)
 		{
 			parser->at = at;
 			return value;

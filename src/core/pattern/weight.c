@@ -99,7 +99,7 @@ static void
 subtract_limbs(uint64_t *larger, const GmsNumber *smaller)
 {
 	uint64_t limbs[GMS_EXACT_LIMBS] = {0};
-	bool borrow = false;
+	uint64_t borrow = 0;
 
 	gms_number_limbs(smaller, limbs);
 	for (int i = 0; i < GMS_EXACT_LIMBS; i++)
@@ -149,7 +149,7 @@ gms_weight_value(const GmsPattern *pattern, const GmsNumber *weight)
 
 	if (pattern->aggregate == GMS_AGGREGATE_COUNT)
 		return quotient_of(&weight[MATCHES], &zero, &one, 0);
-	if (gms_number_is_zero(&weight[gms_pattern_seeks_extreme(pattern) ? RANK : (int) TERMS]))
+	if (gms_number_is_zero(&weight[gms_pattern_seeks_extreme(pattern) ? RANK : TERMS]))
 		return (GmsPatternValue){.kind = GMS_VALUE_NULL, .estimate = NAN};
 	if (pattern->aggregate == GMS_AGGREGATE_MAX)
 		return quotient_of(&weight[RANK], &rank_of_zero, &one, GMS_AMOUNT_DECIMALS);

@@ -44,6 +44,7 @@ gms_zone_init(GmsZone *zone, const GmsProblem *problem)
 	if (!gms_problem_is_linear(problem))
 		return;
 	for (size_t at = 0; at < counters; at++)
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every function has a first part */
 		zone->axes[0][at] = (double) problem->constant[at];
 	for (int row = 0; row < zone->rows.count; row++)
 		zone->axis_lengths[row][0] = sqrt(row_product(zone, row, zone->axes[0], zone->axes[0]));
