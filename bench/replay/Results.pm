@@ -72,8 +72,11 @@ sub read_results {
 
 sub write_results {
     my ( $grid, $cell, @lines ) = @_;
-    open my $file, '>>', results_path($grid);
-    print {$file} map { "$cell->{settings}\t$_" } @lines;
+    my @kept = -e results_path($grid) ? map { "$_\n" } read_lines( results_path($grid) ) : ();
+    my %latest = map { join( "\t", ( split /\t/x )[ 0, 1 ] ) => $_ } @kept,
+      map { "$cell->{settings}\t$_" } @lines;
+    open my $file, '>', results_path($grid);
+    print {$file} @latest{ sort keys %latest };
     close $file;
     return;
 }
