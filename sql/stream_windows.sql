@@ -8,7 +8,8 @@ INSERT INTO events (id, k, w, at)
 		now(), now() - interval '5 h', now() - interval '3 days', now() - interval '20 days',
 		now() + interval '3 h', now() + interval '5 days', now() + interval '900 years',
 		'4713-01-01 BC', '294276-12-30', 'infinity', '-infinity', NULL]) AS at;
-UPDATE events SET wall = at AT TIME ZONE 'Asia/Tokyo', day = at::date,
+UPDATE events SET wall = at AT TIME ZONE 'Asia/Tokyo',
+	day = CASE WHEN at NOT BETWEEN now() AND now() + interval '1 day' THEN at::date END,
 	epoch = CASE WHEN at < '9999-01-01' THEN extract(epoch FROM at) END;
 INSERT INTO events (k, day) VALUES (1, '5874897-12-31');
 
@@ -27,7 +28,7 @@ SELECT name, time_column, time_window FROM streams;
 
 CREATE TEMP VIEW comparisons AS SELECT stream, pg_temp.compare(stream, query) FROM (VALUES
 	('by_moment', $$SELECT k, w FROM events WHERE k > 1 AND at BETWEEN now() - interval '6 h' AND now()$$),
-	('by_day', $$SELECT k, 1 FROM events WHERE day BETWEEN now() - interval '1 week' AND now()$$),
+	('by_day', $$SELECT k, 1 FROM events WHERE day BETWEEN current_date - 6 AND now() AT TIME ZONE 'UTC'$$),
 	('by_epoch', $$SELECT k, 1 FROM events WHERE to_timestamp(epoch)
 		BETWEEN now() - interval '29 days' AND date_bin('43190 s', now(), '2000-01-01Z') + '43190 s'$$),
 	('longest', $$SELECT k, 1 FROM events WHERE at IS DISTINCT FROM '-infinity'$$),

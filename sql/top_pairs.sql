@@ -29,12 +29,19 @@ GROUP BY name ORDER BY name;
 CREATE TYPE pair_size AS ENUM ('small', 'medium', 'large');
 CREATE TYPE pair_part AS (name text, weight numeric);
 CREATE DOMAIN pair_code AS varchar(3);
-CREATE COLLATION pair_any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+-- A server without ICU gets one spelling of each word.
+DO $$
+BEGIN
+	CREATE COLLATION pair_any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+EXCEPTION WHEN feature_not_supported THEN
+	CREATE COLLATION pair_any_case FROM "C";
+END
+$$;
 CREATE TABLE typed AS
 	SELECT basket, round(item, spelling) AS number,
 		CASE WHEN item = 2 THEN 'NaN' WHEN spelling = 1 THEN '-0' ELSE 0::float8 END AS float,
 		CASE spelling WHEN 1 THEN item * interval '1 day' ELSE item * interval '24 hours' END AS span,
-		chr(32 + 32 * spelling + item) COLLATE pair_any_case AS word,
+		chr(32 + 32 * CASE WHEN collisdeterministic THEN 1 ELSE spelling END + item) COLLATE pair_any_case AS word,
 		(item || repeat(' ', spelling))::bpchar AS padded,
 		(enum_range(NULL::pair_size))[item] AS size, item::text::pair_code AS code,
 		('a "b"', round(item, spelling))::pair_part AS part, ARRAY[round(item, spelling), NULL] AS list,
@@ -42,7 +49,7 @@ CREATE TABLE typed AS
 		('w' || item)::tsquery AS only_ordered, item::text::xid AS only_hashed,
 		'2020-01-01 UTC'::timestamptz + item * interval '1 hour' AS moment,
 		repeat(item::text, 100000) AS toasted
-	FROM sales WHERE item < 3;
+	FROM sales, pg_collation WHERE item < 3 AND collname = 'pair_any_case';
 SELECT item, support
 FROM unnest('{number, float, span, word, padded, part, list, document, "(word, number)"}'::text[]) item,
 	top_pairs('typed', 'basket', item, score => 'support');
