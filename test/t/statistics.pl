@@ -108,7 +108,8 @@ await_sql($home, q{abs(estimate - 1) <= 0.05 AND nodes_current = 1 FROM estimate
 	'and stand in for an unreachable node after a restart');
 $away->start;
 is_firing('hot_spot', 'false', 'the alert is judged when the node returns');
-cmp_ok(sql($home, q{SELECT count(*) FROM history('uneven_heat')}), '>', 1, 'the history has the changes');
+await_sql($home, q{(SELECT abs(estimate - 1) <= 0.05 FROM history('uneven_heat') ORDER BY at DESC LIMIT 1)},
+	'the history has the last change');
 
 my $dump = $home->basedir . '/dump.sql';
 sql($home, q{SELECT drop_monitor('inverse'), remove_node('away'); UPDATE sensors SET temp = id});

@@ -215,6 +215,11 @@ sql($server, 'GRANT USAGE ON FOREIGN SERVER gmsketch_c TO analyst');
 sql($place{c}, 'ALTER TABLE hidden ENABLE ROW LEVEL SECURITY; CREATE POLICY few ON hidden USING (basket < 4)');
 is(sql($server, "SET ROLE analyst; $on_c"), 3, q{the connecting role's policies apply});
 
+my $caseless = q{(provider = icu, locale = '@colStrength=secondary', deterministic = false)};
+my $has_icu = !error_of($server, "CREATE COLLATION pg_temp.trial $caseless");
+
+$caseless = 'FROM "C"' if !$has_icu;
+
 # The nodes spell items differently, and have types of different widths and labels.
 my %odd = (
 	a => [ 'smallint', 1, '1.0', q{'x', 'y'}, 'C' ],
@@ -226,7 +231,7 @@ for my $name (@names)
 
 	sql(
 		$place{$name}, qq{CREATE TYPE label AS ENUM ($labels);
-		CREATE COLLATION any_case (provider = icu, locale = '\@colStrength=secondary', deterministic = false);
+		CREATE COLLATION any_case $caseless;
 		CREATE TABLE odd (basket int, whole $integer, number numeric, label label, word text COLLATE "$collation");
 		INSERT INTO odd VALUES (1, 9, $one, 'x', CASE '$name' WHEN 'b' THEN 'X' ELSE 'x' END), (1, 10, 2, 'y', 'y'),
 			(2, $rare, 3, enum_first(NULL::label), 'z')});
@@ -237,10 +242,14 @@ is( sql(
 		top_pairs('odd', 'basket', item, score => 'support')}),
 	"9|10|3\n1|2|3\nx|y|3",
 	q{equal items meet across nodes, and the coordinator's view of that name is left out});
-is(sql($server, q{SELECT support FROM top_pairs('odd', 'basket', 'word', nodes => '{b, c}')}),
-	2, 'so do items that a collation calls equal');
-like(error_of($server, q{SELECT top_pairs('odd', 'basket', 'word')}),
-	qr/42P21: nodes "a" and "b" disagree/, 'unless only some nodes do');
+SKIP:
+{
+	skip 'the server has no ICU', 2 if !$has_icu;
+	is(sql($server, q{SELECT support FROM top_pairs('odd', 'basket', 'word', nodes => '{b, c}')}),
+		2, 'so do items that a collation calls equal');
+	like(error_of($server, q{SELECT top_pairs('odd', 'basket', 'word')}),
+		qr/42P21: nodes "a" and "b" disagree/, 'unless only some nodes do');
+}
 sql($place{b}, 'ALTER TABLE odd ALTER number TYPE text');
 like(error_of($server, q{SELECT top_pairs('odd', 'basket', 'number')}),
 	qr/42804: the item is numeric on node "a", but text on node "b"/, 'types must agree');
