@@ -200,7 +200,7 @@ for my $name (qw(a local))
 		'postgres', qq{SET work_mem = '64kB';
 		SELECT * FROM gmsketch.top_pairs('crowd', 'basket', 'item', score => 'support', nodes => '{$name}')});
 	await_sql(
-		$server, q{EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'BufFileRead')
+		$server, q{EXISTS (SELECT FROM pg_stat_activity WHERE wait_event ILIKE 'BufFileRead')
 		AND (SELECT count(*) = 1 FROM pg_ls_tmpdir())}, "$name is counting pairs");
 	sql($server, $cancel);
 	nodes_are_released("$name stops counting when the call is cancelled");
