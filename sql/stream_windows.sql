@@ -28,7 +28,8 @@ SELECT name, time_column, time_window FROM streams;
 
 CREATE TEMP VIEW comparisons AS SELECT stream, pg_temp.compare(stream, query) FROM (VALUES
 	('by_moment', $$SELECT k, w FROM events WHERE k > 1 AND at BETWEEN now() - interval '6 h' AND now()$$),
-	('by_day', $$SELECT k, 1 FROM events WHERE day BETWEEN current_date - 6 AND now() AT TIME ZONE 'UTC'$$),
+	('by_day', $$SELECT k, 1 FROM events
+		WHERE day BETWEEN (now() AT TIME ZONE 'UTC') - interval '1 week' AND now() AT TIME ZONE 'UTC'$$),
 	('by_epoch', $$SELECT k, 1 FROM events WHERE to_timestamp(epoch)
 		BETWEEN now() - interval '29 days' AND date_bin('43190 s', now(), '2000-01-01Z') + '43190 s'$$),
 	('longest', $$SELECT k, 1 FROM events WHERE at IS DISTINCT FROM '-infinity'$$),

@@ -103,6 +103,8 @@ like(error_of($home, q{SET ROLE stranger; SELECT estimate('uneven_heat')}), qr/4
 $away->stop;
 await_sql($home, q{(SELECT count(*) FROM contribution) = (SELECT count(*) FROM monitors)}, 'the last sums are saved');
 $home->restart;
+await_sql($home, q{max(at) < date_trunc('second', now()) FROM history('uneven_heat')},
+	'the history has a point that the next will not replace');
 sql($home, 'UPDATE sensors SET temp = 24');
 await_sql($home, q{abs(estimate - 1) <= 0.05 AND nodes_current = 1 FROM estimate('uneven_heat')},
 	'and stand in for an unreachable node after a restart');
@@ -110,6 +112,7 @@ $away->start;
 is_firing('hot_spot', 'false', 'the alert is judged when the node returns');
 await_sql($home, q{(SELECT abs(estimate - 1) <= 0.05 FROM history('uneven_heat') ORDER BY at DESC LIMIT 1)},
 	'the history has the last change');
+cmp_ok(sql($home, q{SELECT count(*) FROM history('uneven_heat')}), '>', 1, 'and the earlier ones');
 
 my $dump = $home->basedir . '/dump.sql';
 sql($home, q{SELECT drop_monitor('inverse'), remove_node('away'); UPDATE sensors SET temp = id});

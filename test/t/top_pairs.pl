@@ -216,7 +216,7 @@ sql($place{c}, 'ALTER TABLE hidden ENABLE ROW LEVEL SECURITY; CREATE POLICY few 
 is(sql($server, "SET ROLE analyst; $on_c"), 3, q{the connecting role's policies apply});
 
 my $caseless = q{(provider = icu, locale = '@colStrength=secondary', deterministic = false)};
-my $has_icu = !error_of($server, "CREATE COLLATION pg_temp.trial $caseless");
+my $has_icu = error_of($server, "CREATE COLLATION pg_temp.trial $caseless") !~ /0A000: ICU is not supported/;
 
 $caseless = 'FROM "C"' if !$has_icu;
 
